@@ -1,0 +1,106 @@
+"""The settings, as `.nexus.json` and the user's config.json hold them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from nexus.config.options import Mode
+from nexus.core.errors import suggest
+from nexus.core.request import Permission
+
+DEFAULT_CHAIN = ("claude-code", "codex", "ollama")
+ALIASES = {"claude": "claude-code", "local": "ollama"}
+MODEL_PATTERN = r"^[A-Za-z0-9][^\s]*$"
+
+
+def provider_name(name: str) -> str:
+    name = name.strip().lower()
+    return ALIASES.get(name, name)
+
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+ProviderName = Annotated[str, BeforeValidator(lambda value: provider_name(value) if isinstance(value, str) else value)]
+
+
+class Section(BaseModel):
+    """Keys are camelCase, match in any letter case, and must be known."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = {(field.alias or name).lower(): field.alias or name for name, field in cls.model_fields.items()}
+        for key in data:
+            if str(key).lower() not in known:
+                raise ValueError(f'unknown key "{key}". {suggest(str(key), known.values())}')
+        return {known[key.lower()]: value for key, value in data.items()}
+
+
+class ProjectSettings(Section):
+    name: str | None = Field(None, description="The project's name.")
+    type: str | None = Field(None, description="The kind of project, such as node or python.")
+
+
+class Execution(Section):
+    mode: Annotated[Mode, AnyCase] = Field(
+        "simple", description="One call (simple), a composed pipeline (full), or a rehearsal (simulate)."
+    )
+    permission: Annotated[Permission, AnyCase] = Field("read", description="What a task may do.")
+    use_meta_pipeline: bool = Field(True, description="Let a model compose the plan; false uses the built-in plans.")
+    max_parallel: int = Field(6, ge=1, le=64, description="Stages that may run at once.")
+    max_calls: int = Field(30, ge=1, le=1000, description="Model calls that one run may make.")
+    verify: bool = Field(True, description="Accepted; it has no effect in this version.")
+
+
+class ProviderSettings(Section):
+    type: Annotated[Literal["ollama"] | None, AnyCase] = Field(None, description="Makes a new name an Ollama host.")
+    model: str | None = Field(None, pattern=MODEL_PATTERN, description="The model; by default the provider's own.")
+    stall_seconds: float | None = Field(
+        None, gt=0, description="Silence after which the provider is stopped: 60 for Claude Code, otherwise 300."
+    )
+    command: str | None = Field(None, min_length=1, description="The program, if it is not on the PATH.")
+    billing: Annotated[Literal["subscription", "api-key"] | None, AnyCase] = Field(
+        None, description="Who pays. By default a stored login wins over a key in the environment."
+    )
+    host: str | None = Field(None, description="Ollama's address; by default OLLAMA_HOST, then this machine.")
+    allow_edits: bool = Field(False, description="Let this Ollama host take over a task that edits files.")
+
+
+class Providers(Section):
+    primary: ProviderName = Field(DEFAULT_CHAIN[0], description="The provider to try first.")
+    fallback: list[ProviderName] = Field(list(DEFAULT_CHAIN), description="The providers to try next, in order.")
+    auto_failover: bool = Field(True, description="False equals --no-failover.")
+    settings: dict[ProviderName, ProviderSettings] = Field({}, description="Settings by provider name.")
+
+    def chain(self, first: str | None = None) -> list[str]:
+        return list(dict.fromkeys([first or self.primary, self.primary, *self.fallback]))
+
+    def of(self, name: str) -> ProviderSettings:
+        return self.settings.get(name) or ProviderSettings.model_construct()
+
+    def is_ollama(self, name: str) -> bool:
+        return name == "ollama" or self.of(name).type == "ollama"
+
+
+class Context(Section):
+    include_pai_skills: bool = Field(True, description="Accepted; it has no effect in this version.")
+    include_pai_memory: bool = Field(True, description="Accepted; it has no effect in this version.")
+    max_tokens: int = Field(4000, ge=0, description="The budget for the skills that a role loads.")
+
+
+class Verification(Section):
+    commands: list[str] | None = Field(None, description="Accepted; it has no effect in this version.")
+
+
+class Settings(Section):
+    json_schema: str | None = Field(None, alias="$schema", description="A JSON Schema, for your editor.")
+    version: Literal["1.0"] = Field("1.0", description="The version of this format.")
+    project: ProjectSettings = Field(default_factory=ProjectSettings.model_construct)
+    execution: Execution = Field(default_factory=Execution.model_construct)
+    providers: Providers = Field(default_factory=Providers.model_construct)
+    context: Context = Field(default_factory=Context.model_construct)
+    verification: Verification = Field(default_factory=Verification.model_construct)

@@ -1,0 +1,9 @@
+"""How a workflow asks the user. A front end with nobody to ask passes None instead."""
+
+from typing import Protocol
+
+
+class Asker(Protocol):
+    async def confirm(self, question: str) -> bool: ...
+
+    async def ask(self, question: str) -> str: ...

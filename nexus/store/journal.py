@@ -1,0 +1,98 @@
+"""A run's record: each event is stored as it happens, then folded into the run and shown to listeners."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+
+from nexus.core import events as ev
+from nexus.core.run import Run
+from nexus.core.text import one_line
+from nexus.store.database import transaction
+from nexus.store.locks import Lock
+
+Listener = Callable[[Run, ev.Entry], None]
+EVENT_TYPES = {kind.__name__: kind for kind in ev.Event.__subclasses__()}
+TEXT_FLUSH_SECONDS = 0.25
+
+
+def run_lock(run_id: str) -> Lock:
+    """Held for as long as a process works on the run."""
+    return Lock(f"run-{run_id}")
+
+
+class Journal:
+    def __init__(self, db: sqlite3.Connection, run_id: str, project: str, entries: list[ev.Entry]) -> None:
+        start = entries[0].event
+        assert isinstance(start, ev.RunStarted)
+        self.db = db
+        self.entries = entries
+        self.listeners: list[Listener] = []
+        self.run = Run(run_id, project, start, entries[0].at, start.options)
+        self.lock = run_lock(run_id)
+        self._unsaved: list[ev.Entry] = []
+        self._saved_at = 0.0
+        for entry in entries:
+            self.run.apply(entry)
+
+    @classmethod
+    def begin(cls, db: sqlite3.Connection, project: str, start: ev.RunStarted) -> "Journal":
+        """A new run, locked until the caller releases it."""
+        entry = ev.Entry(time.time(), start)
+        journal = cls(db, os.urandom(6).hex(), project, [entry])
+        journal.lock.acquire()
+        with transaction(db):
+            db.execute(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 'running', NULL, NULL, 0)",
+                (journal.run.id, project, start.command, one_line(start.prompt, 200), start.simulated, entry.at),
+            )
+            journal._insert(entry)
+        return journal
+
+    @classmethod
+    def load(cls, db: sqlite3.Connection, run_id: str) -> "Journal":
+        project = db.execute("SELECT project FROM runs WHERE id = ?", (run_id,)).fetchone()["project"]
+        entries = [
+            ev.Entry(row["at"], EVENT_TYPES[row["type"]](**json.loads(row["data"])), row["stage"], row["attempt"])
+            for row in db.execute("SELECT * FROM events WHERE run = ? ORDER BY rowid", (run_id,))
+        ]
+        return cls(db, run_id, project, entries)
+
+    def record(self, event: ev.Event, stage: str = "", attempt: int = 0) -> None:
+        entry = ev.Entry(time.time(), event, stage, attempt)
+        self.run.apply(entry)
+        if not isinstance(event, ev.Progress):
+            self.entries.append(entry)
+            self._unsaved.append(entry)
+            # A row per token would make the store many times the size of the text.
+            if not isinstance(event, ev.Text) or time.monotonic() - self._saved_at > TEXT_FLUSH_SECONDS:
+                self._save()
+        for listener in self.listeners:
+            listener(self.run, entry)
+
+    def _save(self) -> None:
+        *deltas, last = self._unsaved
+        texts: dict[tuple[str, int], str] = {}
+        for delta in deltas:
+            if isinstance(delta.event, ev.Text):
+                texts[delta.stage, delta.attempt] = texts.get((delta.stage, delta.attempt), "") + delta.event.text
+        self._unsaved, self._saved_at = [], time.monotonic()
+        with transaction(self.db):
+            for place, text in texts.items():
+                self._insert(ev.Entry(last.at, ev.Text(text), *place))
+            self._insert(last)
+            if isinstance(last.event, ev.RunEnded | ev.RunResumed | ev.Checkpointed | ev.FilesChanged):
+                run = self.run
+                editing = any(stretch.after is None for stretch in run.stretches[-1:])
+                self.db.execute(
+                    "UPDATE runs SET status = ?, provider = ?, seconds = ?, editing = ? WHERE id = ?",
+                    (run.status, run.provider, run.seconds, editing, run.id),
+                )
+
+    def _insert(self, entry: ev.Entry) -> None:
+        kind, data = type(entry.event).__name__, json.dumps(vars(entry.event))
+        self.db.execute(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
+            (self.run.id, entry.at, entry.stage, entry.attempt, kind, data),
+        )

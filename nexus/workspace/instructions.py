@@ -1,0 +1,37 @@
+"""Instruction files such as CLAUDE.md and AGENTS.md, so that a project's rules follow a task to any provider."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from nexus.core.paths import inside
+from nexus.workspace.secrets import is_secret_file, redact
+
+MAX_CHARACTERS = 100_000
+MAX_IMPORTS = 30
+
+
+def project_instructions(root: Path, names: Sequence[str] = ("AGENTS.md", "CLAUDE.md")) -> str:
+    """The first of `names` that the project has. Nothing outside the project is read, by link or by import."""
+    for name in names:
+        if text := with_imports(root / name, root):
+            return f"The project's instructions, from {name}:\n\n{redact(text)}"
+    return ""
+
+
+def with_imports(file: Path, root: Path | None = None) -> str:
+    """The file, followed by those that it names as `@path`."""
+    texts: dict[Path, str] = {}
+    queue = [file]
+    while queue and len(texts) <= MAX_IMPORTS:
+        path = inside(root or Path("/"), queue.pop(0))
+        if path is None or path in texts or not os.path.isfile(path) or not os.access(path, os.R_OK):
+            continue
+        if root and is_secret_file(path.relative_to(root)):
+            continue
+        with path.open(encoding="utf-8-sig", errors="replace") as handle:
+            texts[path] = handle.read(MAX_CHARACTERS)
+        for name in re.findall(r"(?<!\S)@((?:\\ |[^\s\0])+)", texts[path]):
+            queue.append(path.parent / os.path.expanduser(name.replace("\\ ", " ")))
+    return "\n\n".join(texts.values()).strip()
