@@ -1,0 +1,60 @@
+"""The prompt for one attempt: the task, whole, then its inputs and the hand-off, fitted to the provider."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from nexus.core import events as ev
+from nexus.core.request import Request
+from nexus.core.templates import render
+from nexus.core.text import BYTES_PER_TOKEN, clip, share, size
+from nexus.failover.call import Call
+from nexus.failover.handoff import hand_off, steps_of
+from nexus.providers.base import Provider
+from nexus.store.journal import Journal
+
+# The files that the run has changed so far, and their diff.
+ChangesSoFar = Callable[[], Awaitable[tuple[list[str], str]]]
+SMALLEST_ROOM = 3000
+INPUT_FRAME_BYTES = 40
+
+
+@dataclass(frozen=True)
+class Repair:
+    answer: str
+    problem: str
+
+
+async def brief(
+    call: Call,
+    provider: Provider,
+    journal: Journal,
+    changes: ChangesSoFar | None,
+    repair: Repair | None,
+    record: Callable[[ev.Event], None],
+) -> Request:
+    request = call.request
+    steps = steps_of(journal.entries, call.stage) if request.access != "none" else []
+    if not (steps or call.inputs or repair):
+        return request
+    room = max(await provider.capacity() * BYTES_PER_TOKEN - size(request.prompt + request.system), SMALLEST_ROOM)
+    if repair:
+        repair = Repair(clip(repair.answer, room // 4), repair.problem)
+        room -= size(repair.answer + repair.problem)
+    sizes = [size(text) for text in call.inputs.values()]
+    handed = ""
+    if steps:
+        changed, diff = await changes() if changes and request.edits else ([], "")
+        handed = hand_off(steps, changed, diff, room - min(sum(sizes), room // 2))
+        record(ev.HandedOver(handed))
+    inputs = []
+    limits = share(sizes, room - size(handed) - sum(size(title) + INPUT_FRAME_BYTES for title in call.inputs))
+    for (title, text), whole, limit in zip(call.inputs.items(), sizes, limits, strict=True):
+        # Escaping the closing tag keeps one input from posing as another, or as the task.
+        inputs.append((title, clip(text, limit).replace("</input>", "<\\/input>")))
+        if limit < whole:
+            name = provider.setup.name
+            record(
+                ev.Notice(f'For {call.stage}, "{title}" was trimmed from {whole:,} to {limit:,} bytes to fit {name}.')
+            )
+    added = render("failover/prompt", inputs=inputs, repair=repair) if inputs or repair else ""
+    return replace(request, prompt="\n\n".join(filter(None, [request.prompt, added, handed])))

@@ -1,0 +1,181 @@
+"""Claude Code's stream-json, turned into events."""
+
+import json
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from nexus.core import events as ev
+from nexus.core.failure import Failure, Kind
+from nexus.core.request import Json
+from nexus.providers.messages import changes_files, classify, kind_in_words, kind_of_status
+
+KINDS: dict[str, Kind] = {
+    "usage_limit_reached": "quota",
+    "billing_error": "billing",
+    "authentication_failed": "auth",
+    "model_not_found": "unavailable",
+    "prompt_too_long": "context",
+    "blocking_limit": "context",
+    "max_output_tokens": "invalid",
+    "unexpected_response": "invalid",
+    "server_error": "transient",
+    "connection_failed": "transient",
+}
+TOOLS: dict[str, tuple[ev.ToolKind, str]] = {
+    "Read": ("read", "file_path"),
+    "Grep": ("search", "pattern"),
+    "Glob": ("search", "pattern"),
+    "Bash": ("command", "command"),
+    "Write": ("edit", "file_path"),
+    "Edit": ("edit", "file_path"),
+    "NotebookEdit": ("edit", "notebook_path"),
+    "TaskCreate": ("plan", "subject"),
+    "ExitPlanMode": ("plan", "plan"),
+}
+
+
+class Parser:
+    def __init__(self) -> None:
+        self._tools: dict[str, ev.ToolStarted] = {}
+        self._pieces: list[str] = []  # of the answer
+        self._continued = False
+        self._limit: Json = {}
+        self._error: Json = {}
+        self._login_can_refresh = True
+
+    def feed(self, message: Json) -> Iterator[ev.Event]:
+        """Raises Failure as soon as one is certain."""
+        from_subagent = bool(message.get("parent_tool_use_id"))
+        match message:
+            case {"type": "assistant" | "user", "message": {"content": list(blocks)}}:
+                yield from self._tool_events(blocks)
+                if not from_subagent:
+                    self._collect(message, blocks)
+            case {"type": "stream_event", "event": {"type": "ping"}}:
+                yield ev.Alive(ping=True)
+            case {"type": "stream_event", "abandoned_blocks": _} if not from_subagent:
+                yield ev.TextDropped()
+            case {"type": "stream_event", "event": {"delta": {"text": str(text)}}} if not from_subagent:
+                yield ev.Text(text)
+            case {"type": "system", "subtype": "init", "model": str(model)}:
+                self._login_can_refresh = message.get("apiKeySource") != "ANTHROPIC_API_KEY"
+                yield ev.ModelChosen(model)
+            case {"type": "system", "subtype": "model_fallback", "fallback_model": str(model)} if not from_subagent:
+                yield ev.ModelChosen(model)
+            case {"type": "system", "subtype": "api_retry"} if not from_subagent:
+                yield self._retry(message)
+            case {"type": "system", "subtype": "permission_denied", "tool_use_id": str(id)} if id in self._tools:
+                yield _denial(self._tools[id])
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                self._limit = info
+                yield from _limits(info)
+            case {"type": "result"}:
+                yield from _usage(message)
+                yield self._answer(message)
+            case _:
+                yield ev.Alive()
+
+    def _tool_events(self, blocks: list[Any]) -> Iterator[ev.Event]:
+        for block in blocks:
+            match block:
+                case {"type": "tool_use", "id": str(id), "name": str(name), "input": dict(given)}:
+                    if name != "StructuredOutput":
+                        self._tools[id] = _tool(id, name, given)
+                        yield self._tools[id]
+                case {"type": "tool_result", "tool_use_id": str(id)} if id in self._tools:
+                    yield ev.ToolFinished(id, not block.get("is_error"), _text_of(block.get("content")))
+
+    def _collect(self, message: Json, blocks: list[Any]) -> None:
+        """After a cut the CLI asks the model to go on, and `result` then holds only the last piece."""
+        if message.get("is_api_error_message"):
+            self._error = message
+        elif message["type"] == "assistant":
+            self._pieces.append("" if message.get("aborted") else _text_of(blocks))
+        elif message.get("isSynthetic"):
+            self._continued = "resume" in _text_of(blocks).lower()
+        else:
+            self._pieces, self._continued = [], False
+
+    def _retry(self, message: Json) -> ev.Retrying:
+        status = message.get("error_status")
+        reason = f"HTTP {status} ({message.get('error')})" if status else "the connection failed or was cut"
+        # The first retry is when the CLI renews a stored token.
+        if kind_of_status(status) == "auth" and (message.get("attempt") != 1 or not self._login_can_refresh):
+            raise Failure("auth", f"the API refused the login: {reason}")
+        delay = message.get("retry_delay_ms")
+        return ev.Retrying(reason, delay / 1000 if isinstance(delay, int | float) else None)
+
+    def _answer(self, result: Json) -> ev.Answer:
+        text = str(result.get("result") or "")
+        if result.get("stop_reason") == "refusal":
+            raise Failure("refusal", text or "the model declined the request")
+        if result.get("subtype") == "error_max_structured_output_retries":
+            return ev.Answer("")
+        if result.get("is_error"):
+            raise self._failure(result, text or str(result.get("errors") or result.get("subtype")))
+        if "structured_output" in result:
+            return ev.Answer(json.dumps(result["structured_output"], ensure_ascii=False))
+        return ev.Answer("".join(self._pieces) if self._continued else text)
+
+    def _failure(self, result: Json, text: str) -> Failure:
+        signals = (result.get("api_error"), result.get("terminal_reason"), self._error.get("error"))
+        kind = next((KINDS[signal] for signal in map(str, signals) if signal in KINDS), None)
+        rejected = self._limit.get("status") == "rejected" and not self._limit.get("isUsingOverage")
+        if kind is None and rejected and self._limit.get("resetsAt") and result.get("api_error_status") == 429:
+            kind = "quota"
+        if kind is None and kind_in_words(text) == "unknown":
+            kind = kind_of_status(result.get("api_error_status"))
+        reset_at = self._limit.get("resetsAt") if kind == "quota" and rejected else None
+        failure = classify(text, kind, reset_at if isinstance(reset_at, int | float) else None)
+        if kind == "quota" and str(self._limit.get("rateLimitType", "five_hour")) not in (
+            "five_hour",
+            "seven_day",
+            "overage",
+        ):
+            failure.model_only = True
+        if failure.kind == "transient" and result.get("api_error_status") == 429 and not failure.reset_at:
+            # The CLI gives up at once only on a retry-after above a minute, and does not pass it on.
+            failure.reset_at = time.time() + 60
+        return failure
+
+
+def _tool(id: str, name: str, given: Json) -> ev.ToolStarted:
+    if name == "TodoWrite":
+        return ev.ToolStarted(id, "plan", json.dumps(given.get("todos"), ensure_ascii=False))
+    if name not in TOOLS:
+        return ev.ToolStarted(id, "other", f"{name} {json.dumps(given, ensure_ascii=False)[:300]}")
+    kind, key = TOOLS[name]
+    target = str(given.get(key, ""))
+    text = given.get("content") or given.get("new_string") or given.get("new_source") or ""
+    return ev.ToolStarted(id, kind, target, {target: str(text)} if kind == "edit" else {})
+
+
+def _denial(tool: ev.ToolStarted) -> ev.Denied:
+    writes = tool.kind == "edit" or (tool.kind == "command" and changes_files(tool.target))
+    return ev.Denied(
+        f"{'run' if tool.kind == 'command' else tool.kind} {tool.target}", writes, "edit" if writes else "full"
+    )
+
+
+def _text_of(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(str(block.get("text", "")) for block in content if isinstance(block, dict))
+    return str(content or "")
+
+
+def _limits(info: Json) -> Iterator[ev.Limit]:
+    windows = info.get("unifiedWindows")
+    for name, window in windows.items() if isinstance(windows, dict) else ():
+        match window:
+            case {"utilization": int(used) | float(used)}:
+                yield ev.Limit(name, used, window.get("resetsAt"))
+
+
+def _usage(result: Json) -> Iterator[ev.Usage]:
+    by_model = result.get("model_usage_since_last_result")
+    for used in by_model.values() if isinstance(by_model, dict) else ():
+        match used:
+            case {"inputTokens": int(sent), "outputTokens": int(received)}:
+                cache = used.get("cacheReadInputTokens") or 0, used.get("cacheCreationInputTokens") or 0
+                yield ev.Usage(sent, received, *cache, used.get("costUSD"))

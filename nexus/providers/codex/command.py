@@ -1,0 +1,90 @@
+"""The settings that hold Codex to a permission level."""
+
+import json
+import os
+from pathlib import Path
+
+from nexus.core.paths import data_folder
+from nexus.core.request import Json, Request
+from nexus.providers.base import Setup
+from nexus.workspace.instructions import project_instructions
+
+# Each of these could act outside the sandbox.
+UNCONFINED_FEATURES = ("hooks", "plugins", "apps", "memories", "browser_use", "computer_use", "multi_agent")
+LEAN_FEATURES = (
+    "shell_tool", "unified_exec", "view_image", "goals", "sleep_tool", "image_generation", "tool_suggest",
+    "shell_snapshot",
+)  # fmt: skip
+LEAN: Json = {
+    "include_permissions_instructions": False,
+    "include_environment_context": False,
+    "include_collaboration_mode_instructions": False,
+    "include_apps_instructions": False,
+    "skills.include_instructions": False,
+    "agents.enabled": False,
+    "tools.experimental_request_user_input.enabled": False,
+}
+# Empty folders that the sandbox mounts over, and leaves behind when it is stopped.
+PLACEHOLDERS = (".git", ".codex", ".agents", ".aws")
+
+
+def arguments(setup: Setup, request: Request) -> list[str]:
+    """Overrides that must be in place before Codex reads its configuration."""
+    overrides = []
+    if request.access != "full":
+        # With no deny entry, a command on the user's allow list would run outside the sandbox.
+        files = f'{_toml(data_folder() / "locks")}="deny"'
+        base = ":read-only"
+        if request.access == "edit":
+            base, files = ":workspace", f'{files},":slash_tmp"="read",":tmpdir"="read"'
+        overrides += ['default_permissions="nexus"', f'permissions.nexus={{extends="{base}",filesystem={{{files}}}}}']
+    level = "trusted" if request.access == "full" and setup.trusted else "untrusted"
+    places = [setup.root] if level == "trusted" else [setup.root, *setup.root.parents]
+    overrides.append("projects={" + ",".join(f'{_toml(place)}={{trust_level="{level}"}}' for place in places) + "}")
+    return [part for override in overrides for part in ("-c", override)]
+
+
+def thread(setup: Setup, request: Request, user_config: Json) -> Json:
+    """Parameters of thread/start. It gets no `cwd`: with one, Codex marks the project trusted for good."""
+    config: Json = {"project_doc_max_bytes": 0}  # Codex would follow an AGENTS.md that links outside
+    params: Json = {"ephemeral": True, "experimentalRawEvents": True, "model": setup.settings.model, "config": config}
+    if request.access == "full":
+        params |= {"sandbox": "danger-full-access", "approvalPolicy": "never"}
+    else:
+        # Nexus declines every request, but under "never" a denied patch would leave no trace.
+        params |= {"approvalPolicy": "on-request", "approvalsReviewer": "user"}
+        config |= {f"features.{name}": False for name in UNCONFINED_FEATURES}
+        config |= {"notify": [], "web_search": "disabled"}
+        config["mcp_servers"] = {name: {"enabled": False} for name in user_config.get("mcp_servers") or {}}
+    if request.access == "none":
+        config |= LEAN | {f"features.{name}": False for name in LEAN_FEATURES}
+        return params | {"baseInstructions": request.system or "Answer the request.", "environments": []}
+    parts = [user_config.get("developer_instructions"), project_instructions(setup.root), request.system]
+    return params | {"developerInstructions": "\n\n".join(filter(None, parts)) or None}
+
+
+def litter(setup: Setup, request: Request) -> list[Path]:
+    return [setup.root / name for name in PLACEHOLDERS if request.edits and not os.path.lexists(setup.root / name)]
+
+
+def strict_schema(schema: object) -> object:
+    """OpenAI's strict mode wants every object closed, every key required and no defaults."""
+    if isinstance(schema, list):
+        return [strict_schema(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return {"$ref": schema["$ref"]}
+    strict: Json = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs"):
+            strict[key] = {name: strict_schema(part) for name, part in value.items()}
+        elif key != "default":
+            strict[key] = strict_schema(value)
+    if "properties" in strict:
+        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
+    return strict
+
+
+def _toml(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)

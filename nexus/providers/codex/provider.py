@@ -1,0 +1,168 @@
+"""Codex, over `codex app-server`."""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import ClassVar
+
+from nexus import __version__
+from nexus.core import events as ev
+from nexus.core.failure import Failure, Kind
+from nexus.core.paths import data_folder
+from nexus.core.request import Json, Request
+from nexus.providers.base import Inspection, Login, Stream
+from nexus.providers.codex import command
+from nexus.providers.codex.parser import Parser
+from nexus.providers.messages import classify
+from nexus.providers.process import Child, Scratch, supervised
+from nexus.providers.program import BAD_FLAG, Program, digest, read_json
+from nexus.workspace.git import READ_ONLY_ENV
+
+KEY = "CODEX_API_KEY"
+REFUSALS: dict[str, Json] = {
+    "item/commandExecution/requestApproval": {"decision": "decline"},
+    "item/fileChange/requestApproval": {"decision": "decline"},
+    "item/permissions/requestApproval": {"permissions": {}},
+    "mcpServer/elicitation/request": {"action": "decline"},
+}
+
+
+def home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+class Codex(Program):
+    program = "codex"
+    package = "@openai/codex"
+    tested_version = "0.177.4"
+    prompt_tokens = 180_000
+    project_files: ClassVar[tuple[str, ...]] = (".codex/*.*", ".codex/hooks/**/*", ".codex/rules/*")
+    cures: ClassVar[dict[Kind, str]] = {
+        "auth": f"Log in: codex login (or set {KEY})",
+        "billing": "Add credit to the OpenAI account, or log in with a ChatGPT plan: codex login",
+    }
+
+    async def stream(self, request: Request) -> Stream:
+        try:
+            async with self._server(request) as child:
+                # Under a ChatGPT login the check costs a round trip to OpenAI, so it runs only when in doubt.
+                if self.setup.settings.billing or not (self._key() or (home() / "auth.json").exists()):
+                    await self._account(child)
+                user_config = (await self._call(child, "config/read", {})).get("config", {})
+                started = await self._call(child, "thread/start", command.thread(self.setup, request, user_config))
+                if request.access != "full" and (started.get("activePermissionProfile") or {}).get("id") != "nexus":
+                    raise self.mismatch("it did not apply the permission profile")
+                yield ev.ModelChosen(started["model"])
+                parser = Parser(thread := started["thread"]["id"])
+                turn = {
+                    "threadId": thread,
+                    "input": [{"type": "text", "text": request.prompt}],
+                    "outputSchema": command.strict_schema(request.schema),
+                }
+                child.send({"id": "turn/start", "method": "turn/start", "params": turn})
+                async for message in self._messages(child):
+                    for event in parser.feed(message):
+                        yield event
+        except Failure as failure:
+            raise self.with_cure(failure) from None
+
+    @asynccontextmanager
+    async def _server(self, request: Request) -> AsyncIterator[Child]:
+        argv = [self.executable(), "app-server", *command.arguments(self.setup, request)]
+        # The key goes over the pipe, so that the agent's commands do not inherit it.
+        env = {name: value for name, value in os.environ.items() if name != KEY}
+        if key := self._key():
+            argv += ["-c", 'cli_auth_credentials_store="ephemeral"']
+        if request.access != "full":
+            env |= READ_ONLY_ENV
+        (data_folder() / "locks").mkdir(mode=0o700, parents=True, exist_ok=True)
+        with Scratch() as scratch:
+            folder = scratch.path if request.access == "none" else self.setup.root
+            async with supervised(argv, env, folder, scratch, command.litter(self.setup, request)) as child:
+                client = {"name": "nexus", "version": __version__}
+                await self._call(child, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
+                child.send({"method": "initialized"})
+                if key:
+                    await self._call(child, "account/login/start", {"type": "apiKey", "apiKey": key})
+                yield child
+
+    async def _messages(self, child: Child) -> AsyncIterator[Json]:
+        """What the server says. Nobody is there to approve anything, so its own requests are refused."""
+        async for message in child.messages():
+            match message:
+                case {"id": id, "method": str(method)} if method in REFUSALS:
+                    child.send({"id": id, "result": REFUSALS[method]})
+                case {"id": id, "method": _}:
+                    child.send({"id": id, "error": {"code": -32601, "message": "Nobody is there to answer."}})
+                case {"error": {"message": str(text)}}:
+                    raise self.mismatch(text[:200]) if re.search(BAD_FLAG, text, re.IGNORECASE) else classify(text)
+                case _:
+                    yield message
+        raise await self.early_exit(child)
+
+    async def _call(self, child: Child, method: str, params: Json) -> Json:
+        child.send({"id": method, "method": method, "params": params})
+        messages = self._messages(child)
+        while (message := await anext(messages)).get("id") != method:
+            continue
+        return dict(message["result"])
+
+    async def _account(self, child: Child) -> Json:
+        try:
+            state = await self._call(child, "account/read", {})
+        except Failure as failure:
+            if failure.kind != "transient" or not read_json(home() / "auth.json").get("tokens"):
+                raise
+            state = {"account": {"type": "chatgpt"}}  # OpenAI is out of reach, but the login is there
+        account: Json = state.get("account") or {}
+        if not account and state.get("requiresOpenaiAuth"):
+            raise Failure("auth", "not logged in")
+        if self.setup.settings.billing == "subscription" and account.get("type") != "chatgpt":
+            raise Failure("auth", 'billing is "subscription", but Codex has no ChatGPT login')
+        if self.setup.settings.billing == "api-key" and account.get("type") == "chatgpt":
+            raise Failure("auth", f'billing is "api-key", but {KEY} is not set', f"Set {KEY}.")
+        return account
+
+    def _key(self) -> str | None:
+        """The key from the environment, unless a stored login comes first."""
+        billing = self.setup.settings.billing
+        return os.environ.get(KEY) if billing == "api-key" or not (billing or _has_stored_login()) else None
+
+    def login(self) -> Login:
+        stored = read_json(home() / "auth.json")
+        account = self._key() or (stored.get("tokens") or {}).get("account_id") or stored.get("OPENAI_API_KEY")
+        return Login(
+            present=bool(self.find() and (self._key() or _has_stored_login())),
+            account=digest(account),
+            stamp=self.stamp([home() / "auth.json", home() / "config.toml"], self._key()),
+        )
+
+    async def inspect(self) -> Inspection:
+        self.executable()
+        version = asyncio.create_task(self.version())
+        try:
+            async with self._server(Request("")) as child:
+                account = await self._account(child)
+        except Failure as failure:
+            return Inspection(await version, problem=self.with_cure(failure))
+        if account.get("type") == "chatgpt":
+            billing = f"ChatGPT plan {account.get('planType', '')}".strip() + (
+                f"; {KEY} is ignored" if KEY in os.environ else ""
+            )
+        elif account.get("type") == "apiKey":
+            billing = f"API key ({KEY if self._key() else 'stored'})"
+        else:
+            billing = "the model provider in config.toml"
+        return Inspection(await version, account.get("type"), billing, self.setup.settings.model)
+
+
+def _has_stored_login() -> bool:
+    """In a file; or, as far as can be told from outside, in the keyring or with a provider that needs none."""
+    if (home() / "auth.json").exists():
+        return True
+    config = home() / "config.toml"
+    pattern = r"(?m)^\s*(cli_auth_credentials_store\s*=\s*.(keyring|auto)|model_provider\s*=\s*.(?!openai))"
+    return config.is_file() and bool(re.search(pattern, config.read_text(errors="replace")))
