@@ -1,0 +1,77 @@
+"""The `nexus` command. Each command imports what it needs when it runs, so that start-up stays short."""
+
+import os
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+from nexus import __version__
+from nexus.cli import past, setup, tasks
+from nexus.cli.output import OutputClosed, print_json
+from nexus.core.errors import NexusError
+from nexus.ui.terminal import say
+
+app = typer.Typer(
+    help="Run a task on Claude Code, then Codex, then a local model, switching in seconds and losing no work.",
+    epilog='Example: nexus execute "Explain this project"',
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (tasks.app, past.app, setup.app):
+    app.add_typer(commands)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"nexus {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        sys.exit(_run())
+    except (OutputClosed, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains as it flushes at exit
+        say("Standard output was closed before all was written. `nexus show` has the latest run.")
+        sys.exit(141)
+
+
+def _run() -> int:
+    try:
+        return int(app(prog_name="nexus", standalone_mode=False) or 0)
+    except NexusError as error:
+        return _fail(str(error), error.exit_code)
+    except typer.TyperException as error:
+        if len(sys.argv) == 1:
+            return _fail(error.format_message(), 2)
+        hint = ' Put "--" before a prompt that starts with "-".' * ("No such option" in error.format_message())
+        return _fail(f"{error.format_message()}{hint} See --help.", 2)
+    except sqlite3.Error as error:
+        from nexus.store.database import database_file
+
+        return _fail(f"Nexus cannot use its store, {database_file()}: {error}. Check the disk and the file.", 1)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _fail(f"{error.filename or 'A system call failed'}: {error.strerror or error}.", 1)
+
+
+def _fail(message: str, code: int) -> int:
+    say(message, "red")
+    flags = sys.argv[1 : sys.argv.index("--")] if "--" in sys.argv else sys.argv
+    if "--json" in flags:
+        print_json({"status": "blocked" if code == 4 else "failed", "output": "", "error": message})
+    return code

@@ -1,0 +1,37 @@
+"""Journalled steps: one that has finished is replayed on resume instead of run again."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from nexus.core import events as ev
+from nexus.core.errors import NexusError
+from nexus.failover.call import Call, Reply
+from nexus.failover.executor import Executor
+from nexus.store.journal import Journal
+
+
+@dataclass
+class Steps:
+    journal: Journal
+    executor: Executor
+
+    def announce(self, id: str, role: str, needs: Sequence[str] = ()) -> None:
+        if id not in self.journal.run.stages:
+            self.journal.record(ev.StagePlanned(role, list(needs)), id)
+
+    async def call(self, call: Call, role: str = "") -> str:
+        return await self.step(call.stage, role, lambda: self.executor.call(call))
+
+    async def step(self, id: str, role: str, work: Callable[[], Awaitable[Reply | str]]) -> str:
+        self.announce(id, role)
+        stage = self.journal.run.stages[id]
+        if stage.status != "ok":
+            self.journal.record(ev.StageStarted(), id)
+            try:
+                done = await work()
+            except NexusError:
+                self.journal.record(ev.StageEnded("failed"), id)
+                raise
+            result = (done,) if isinstance(done, str) else (done.text, done.provider, done.degraded)
+            self.journal.record(ev.StageEnded("ok", *result), id)
+        return stage.output

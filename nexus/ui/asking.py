@@ -1,0 +1,36 @@
+"""Questions to the user, on a terminal."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from nexus.ui.terminal import visible
+
+
+class TerminalAsker:
+    def __init__(self, pause: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
+        self._pause = pause  # takes the live view off the screen
+
+    @staticmethod
+    def is_possible() -> bool:
+        return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+    async def confirm(self, question: str) -> bool:
+        return (await self._line(f"{question} [y/N] ")).lower() in ("y", "yes")
+
+    async def ask(self, question: str) -> str:
+        return await self._line(f"{question}\n> ")
+
+    async def _line(self, prompt: str) -> str:
+        """Read on the loop, not in a thread, so that Ctrl-C need not wait for Enter."""
+        loop, typed = asyncio.get_running_loop(), asyncio.Event()
+        with self._pause():
+            print(visible(prompt), end="", file=sys.stderr, flush=True)
+            loop.add_reader(0, typed.set)
+            try:
+                await typed.wait()
+            finally:
+                loop.remove_reader(0)
+            return os.read(0, 65536).decode(errors="replace").strip()

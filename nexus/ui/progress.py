@@ -1,0 +1,44 @@
+"""The lines that tell a run's course on standard error: failovers, waits and notices."""
+
+from nexus.core import events as ev
+from nexus.core.failure import LABELS
+from nexus.core.run import Attempt, Run
+from nexus.core.text import clock_time, one_line
+from nexus.ui.terminal import say
+
+
+class Narrator:
+    def __init__(self, progress_lines: bool = True) -> None:
+        self._progress_lines = progress_lines
+        self._said: set[object] = set()
+
+    def __call__(self, run: Run, entry: ev.Entry) -> None:
+        match entry.event:
+            case ev.AttemptStarted(provider) | ev.Skipped(provider):
+                last = next((attempt for attempt in reversed(run.attempts[:-1]) if attempt.stage == entry.stage), None)
+                if last and last.provider != provider and last.outcome not in ("ok", "interrupted"):
+                    # Every stage meets the same limit; once is enough.
+                    self._once((last.provider, _label(last)), f"↪ {cause(last)} → {provider}", "yellow")
+            case ev.Waiting(reason, until):
+                say(f"{reason} until {clock_time(until)}." if until else f"{reason}.", "yellow")
+            case ev.Notice(text):
+                self._once(text, text, "yellow")
+            case ev.Progress(text) if self._progress_lines:
+                say(text)
+
+    def _once(self, key: object, line: str, style: str) -> None:
+        if key not in self._said:
+            self._said.add(key)
+            say(line, style)
+
+
+def cause(attempt: Attempt) -> str:
+    label = _label(attempt)
+    if label == LABELS["quota"] and attempt.reset_at:
+        return f"{attempt.provider}: {label} until {clock_time(attempt.reset_at)}"
+    message = attempt.message if attempt.outcome == "skipped" else f"{label}: {attempt.message}"
+    return f"{attempt.provider}: {one_line(message, 110)}"
+
+
+def _label(attempt: Attempt) -> str:
+    return LABELS.get(attempt.outcome) or attempt.message.partition(":")[0]

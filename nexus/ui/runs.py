@@ -1,0 +1,105 @@
+"""How runs are reported once they have ended."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from nexus.core.run import Run
+from nexus.core.text import clip, count, duration, one_line
+from nexus.store.runs import Summary
+from nexus.ui.terminal import answer, out, say, table
+
+LISTED_FILES = 20
+PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def footer(run: Run, quiet: bool) -> None:
+    """What the user must know besides the answer. With `quiet`, only what would mislead if left out."""
+    if run.degraded:
+        say(f"Degraded: {run.degraded} Check the answer with care.", "yellow")
+    if run.error or run.status == "interrupted":
+        say(run.error or "Stopped.", "red")
+    if quiet:
+        return
+    _changed_files(run, say)
+    if run.changed_files:
+        say(f"See them with `nexus show {run.id} --diff`; revert with `nexus undo {run.id}`.", "dim")
+    if run.status in ("failed", "interrupted") and run.attempts:
+        limited = any(attempt.reset_at for attempt in run.attempts) and not run.start.simulated
+        say(f"Continue with: nexus resume {run.id}" + " (add --wait to sleep until the reset)" * limited)
+    if run.output:
+        say(_facts(run), "dim")
+
+
+def details(run: Run) -> None:
+    out(f"{run.start.command} · {run.status} · {datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}", "bold")
+    out(_facts(run), "dim")
+    out(f"\n{clip(run.start.prompt.strip(), 2000)}\n")
+    if run.attempts:
+        rows = [
+            [a.stage, a.provider, a.model or "", a.outcome, duration(a.seconds), one_line(a.message)]
+            for a in run.attempts
+        ]
+        table(["Stage", "Provider", "Model", "Outcome", "Time", "Message"], rows)
+    for attempt in run.attempts:
+        if attempt.hand_off:
+            out(f"\nHand-off to {attempt.provider}", "bold")
+            out(attempt.hand_off)
+    for stage in run.stages.values():
+        if stage.output and stage.id != run.final_stage:
+            out(f"\n{stage.role} ({stage.id})", "bold")
+            out(stage.output)
+    if lines := [*run.notices, *filter(None, [run.degraded, run.error])]:
+        out("\n" + "\n".join(lines), "yellow")
+    _changed_files(run, out)
+    if run.output:
+        out("\nAnswer", "bold")
+        answer(run.output)
+
+
+def plan(run: Run, chain: list[str]) -> None:
+    """What a dry run would do."""
+    pending = [stage for stage in run.stages.values() if stage.status == "pending"]
+    first = min((run.depth(stage.id) for stage in pending), default=0)
+    for stage in pending:
+        needs = [need for need in stage.needs if run.stages[need] in pending]
+        out(
+            f"{'  ' * (run.depth(stage.id) - first)}• {stage.id}: {stage.role}"
+            + f"  ← {', '.join(needs)}" * bool(needs)
+        )
+    out(f"{count(len(pending), 'call')} on {' → '.join(chain)}, with {run.options['permission']} permission.")
+
+
+def patch(text: str) -> None:
+    for line in text.splitlines():
+        out(line, "bold" if line.startswith(("diff ", "+++ ", "--- ")) else PATCH_STYLES.get(line[:1], ""))
+
+
+def history(summaries: list[Summary]) -> None:
+    if not summaries:
+        return say('No runs here yet. Start one with: nexus execute "…"')
+    rows = [
+        [
+            run.id,
+            f"{datetime.fromtimestamp(run.started):%m-%d %H:%M}",
+            run.status,
+            "simulated" if run.simulated else run.provider or "",
+            run.title if run.command in ("execute", "undo") else f"{run.command}: {run.title}",
+        ]
+        for run in summaries
+    ]
+    return table(["Run", "When", "Status", "Provider", "Task"], rows)
+
+
+def _changed_files(run: Run, write: Callable[[str], None]) -> None:
+    if files := run.changed_files:
+        more = [f"and {len(files) - LISTED_FILES:,} more"] if len(files) > LISTED_FILES else []
+        write("\n  ".join([f"Changed {count(len(files), 'file')}:", *files[:LISTED_FILES], *more]))
+    elif run.stretches and run.stretches[-1].after:
+        write("No file changed.")
+
+
+def _facts(run: Run) -> str:
+    model = next((a.model for a in reversed(run.attempts) if a.stage == run.final_stage and a.outcome == "ok"), None)
+    tokens = run.usage().tokens
+    facts = [run.provider, model, duration(run.seconds), f"{tokens:,} tokens" if tokens else "", f"run {run.id}"]
+    return " · ".join(filter(None, facts))

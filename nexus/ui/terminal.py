@@ -1,0 +1,84 @@
+"""Writing to the user. Text from users and models is never taken for markup or escape sequences."""
+
+import re
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def visible(text: str) -> str:
+    """With control characters spelt out, so that a terminal shows them instead of obeying them."""
+    return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str, style: str = "") -> None:
+    """Progress and messages, on standard error. If that is gone, the run goes on without it."""
+    with suppress(OSError):
+        _line(text, style, stderr=True)
+
+
+def out(text: str = "", style: str = "") -> None:
+    """A line of a report, on standard output."""
+    _line(text, style, stderr=False)
+
+
+def _line(text: str, style: str, stderr: bool) -> None:
+    stream = sys.stderr if stderr else sys.stdout
+    if stream.isatty():
+        console(stderr).print(visible(text), style=style, soft_wrap=True)
+    else:
+        print(visible(text), file=stream, flush=True)
+
+
+def markdown(text: str) -> "Markdown":
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    shown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    # rich drops what looks like HTML, such as List<String>; and an entity can spell a control character.
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("entity")
+    shown.parsed = parser.parse(visible(text))
+    return shown
+
+
+def answer(text: str) -> None:
+    """As Markdown on a terminal, and byte for byte anywhere else."""
+    if sys.stdout.isatty():
+        console().print(markdown(text))
+    else:
+        raw(text)
+
+
+def raw(text: str) -> None:
+    sys.stdout.buffer.write(as_bytes(text))
+    sys.stdout.buffer.flush()
+
+
+def as_bytes(text: str) -> bytes:
+    return (text if text.endswith("\n") else text + "\n").encode(errors="replace")
+
+
+def table(header: list[str], rows: list[list[str]]) -> None:
+    """Aligned columns. On a terminal the last one is cut to fit, so that a row stays a line."""
+    rows = [[visible(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(len(row[column]) for row in rows) for column in range(len(header))]
+    for number, row in enumerate(rows):
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        if sys.stdout.isatty():
+            console().print(line, style="" if number else "bold", no_wrap=True, overflow="ellipsis")
+        else:
+            print(line)

@@ -1,0 +1,140 @@
+"""The frame around a run that changes files: one at a time per project, with a checkpoint before and after."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from nexus.core import events as ev
+from nexus.core.errors import NexusError
+from nexus.core.run import Run
+from nexus.store import runs
+from nexus.store.journal import Journal
+from nexus.store.locks import Lock
+from nexus.workspace.checkpoints import Change, Checkpoints, is_under
+
+T = TypeVar("T")
+
+
+class Editing:
+    def __init__(self, journal: Journal, include: Iterable[str] = ()) -> None:
+        self.journal = journal
+        self.checkpoints = Checkpoints(Path(journal.run.project))
+        self._include = include
+        self._lock = Lock(f"edit-{self.checkpoints.key}")
+
+    async def __aenter__(self) -> "Editing":
+        if not self._lock.acquire():
+            self.journal.record(ev.Waiting("Waiting for another run that is editing this project"))
+            while not self._lock.acquire():
+                await asyncio.sleep(0.1)
+        try:
+            await self._close_killed_runs()
+            loop = asyncio.get_running_loop()
+
+            def progress(done: int, total: int) -> None:
+                event = ev.Progress(f"Taking a checkpoint: {done:,} of {total:,} files")
+                loop.call_soon_threadsafe(self.journal.record, event)
+
+            commit = await _to_the_end(lambda: self.checkpoints.take(self.journal.run.id, self._include, progress))
+            self.journal.record(ev.Checkpointed(commit))
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self._close(self.journal)
+            await _to_the_end(self.checkpoints.prune)
+        except NexusError as error:  # the answer is still worth having
+            self.journal.record(ev.Notice(f"Nexus could not list the changed files: {error}"))
+        finally:
+            self._lock.release()
+
+    async def so_far(self) -> tuple[list[str], str]:
+        """The files that the run has changed up to now, and their diff without secret files."""
+        run, checkpoints = self.journal.run, self.checkpoints
+
+        def look() -> tuple[list[str], str]:
+            first = next(stretch.before for stretch in run.stretches if checkpoints.has(stretch.before))
+            now = checkpoints.take(run.id, checkpoints.paths(first))
+            return [change.path for change in checkpoints.changes(first, now)], checkpoints.diff(first, now, True)
+
+        return await _to_the_end(look)
+
+    async def close_killed_runs(self) -> None:
+        """For a reader that does not edit. If another run holds the lock, that one has done it."""
+        if self._lock.acquire():
+            try:
+                await self._close_killed_runs()
+            finally:
+                self._lock.release()
+
+    async def _close_killed_runs(self) -> None:
+        """A killed run took no closing checkpoint. It gets one now, before anything else changes."""
+        db, ours = self.journal.db, self.journal
+        for id in runs.left_editing(db, ours.run.project):
+            journal = ours if id == ours.run.id else Journal.load(db, id)
+            if self.checkpoints.has(journal.run.stretches[-1].before):
+                await self._close(journal)
+
+    async def _close(self, journal: Journal) -> None:
+        journal.record(await _to_the_end(lambda: self._closing(journal)))
+
+    def _closing(self, journal: Journal) -> ev.FilesChanged:
+        run, checkpoints = journal.run, self.checkpoints
+        before = run.stretches[-1].before
+        after = checkpoints.take(run.id, [*checkpoints.paths(before), *self._include])
+        changed = {change.path for change in net_changes(run, checkpoints, after)}
+        old, new = checkpoints.manifest(before), checkpoints.manifest(after)
+        ignored = {*old.ignored, *new.ignored}
+        unseen = {path for path in edited_by_tools(journal) if path not in changed and is_under(path, ignored)}
+        unseen |= {path for path in old.ignored if not os.path.lexists(checkpoints.root / path)}
+        beyond = [f"{path}, which git ignores" for path in sorted(unseen)]
+        beyond += ["the commits or the change of branch"] * (old.head != new.head)
+        ran = any(
+            isinstance(entry.event, ev.ToolStarted) and entry.event.kind == "command" for entry in journal.entries
+        )
+        if ran:
+            beyond.append(
+                "what commands did to ignored files" + " or outside the project" * (run.options["permission"] == "full")
+            )
+        return ev.FilesChanged(after, sorted(changed | unseen), list(dict.fromkeys(run.out_of_reach + beyond)))
+
+
+def net_changes(run: Run, checkpoints: Checkpoints, last: str = "") -> list[Change]:
+    """What the run's sittings changed, taken together. `last` closes one that is still open."""
+    merged: dict[str, Change] = {}
+    for stretch in run.stretches:
+        if checkpoints.has(stretch.before):
+            for change in checkpoints.changes(stretch.before, stretch.after or last or stretch.before):
+                merged[change.path] = Change(change.path, merged.get(change.path, change).before, change.after)
+    return [change for _, change in sorted(merged.items()) if change.before != change.after]
+
+
+def edited_by_tools(journal: Journal) -> dict[str, list[str]]:
+    """By path in the project, the texts that edit tools wrote. A failed edit wrote nothing."""
+    root = journal.run.project
+    tools: dict[tuple[int, str], ev.ToolStarted] = {}
+    for entry in journal.entries:
+        match entry.event:
+            case ev.ToolStarted(id, "edit") as tool:
+                tools[entry.attempt, id] = tool
+            case ev.ToolFinished(id, False):
+                tools.pop((entry.attempt, id), None)
+    written: dict[str, list[str]] = {}
+    for tool in tools.values():
+        for path, text in tool.written.items():
+            written.setdefault(os.path.relpath(os.path.realpath(os.path.join(root, path)), root), []).append(text)
+    return written
+
+
+async def _to_the_end(work: Callable[[], T]) -> T:
+    """Run `work` in a thread. A thread cannot be cancelled, so even then wait for it before the lock is let go."""
+    task = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])

@@ -1,0 +1,151 @@
+"""The life of a run: begun or resumed, carried out by its workflow, and closed whatever happens."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from nexus.config.options import Options
+from nexus.core import events as ev
+from nexus.core.asking import Asker
+from nexus.core.errors import NexusError, PermissionNeeded, UsageError
+from nexus.core.paths import Project
+from nexus.core.request import Json
+from nexus.core.run import Run
+from nexus.core.text import one_line
+from nexus.failover.executor import Executor
+from nexus.failover.health import Health
+from nexus.pipeline.steps import Steps
+from nexus.store import runs
+from nexus.store.database import connect, open_store
+from nexus.store.journal import Journal, run_lock
+from nexus.workflows.editing import Editing
+from nexus.workflows.environment import Environment
+
+
+@dataclass
+class Session:
+    environment: Environment
+    journal: Journal
+    asker: Asker | None = None
+    final_stage: str | None = None  # holds the answer, which is kept even if the run fails afterwards
+
+    def __post_init__(self) -> None:
+        environment = self.environment
+        health = Health(connect(":memory:") if environment.simulated else environment.db)
+        self.executor = Executor(environment.chain, health, self.journal, environment.max_calls)
+        self.executor.wait = environment.options.wait and not environment.simulated
+        self.steps = Steps(self.journal, self.executor)
+
+    @property
+    def run(self) -> Run:
+        return self.journal.run
+
+    @classmethod
+    def begin(cls, environment: Environment, command: str, prompt: str, arguments: Json | None = None) -> "Session":
+        """`command` names the workflow: the function `run` in the module of that name."""
+        _ = environment.chain  # a wrong provider is refused before anything is recorded
+        options = replace(environment.options, mode=environment.mode, permission=environment.permission)
+        start = ev.RunStarted(command, prompt, arguments or {}, asdict(options), environment.simulated)
+        db = connect(":memory:") if options.dry_run else environment.db
+        return cls(environment, Journal.begin(db, str(environment.project.root), start))
+
+    @classmethod
+    def resume(cls, prefix: str | None, given: Options) -> "Session":
+        db = open_store()
+        run = runs.find(db, str(Project.around(Path.cwd()).root), prefix).run
+        if run.status in ("ok", "blocked", "rejected") or run.start.command == "undo":
+            raise UsageError(f"Run {run.id} has ended ({run.status}), so there is nothing to resume.")
+        if not Path(run.project).is_dir():
+            raise UsageError(f"Run {run.id} belongs to {run.project}, which no longer exists.")
+        options = _resumed_options(Options(**run.options), given)
+        environment = Environment.trusted(options, Path(run.project))
+        _ = environment.chain
+        lock = run_lock(run.id)
+        if not lock.acquire():
+            raise UsageError(f"Run {run.id} is still under way in another process.")
+        journal = Journal.load(environment.db, run.id)
+        journal.lock = lock
+        journal.record(ev.RunResumed(asdict(options)))
+        return cls(environment, journal)
+
+    def notice(self, text: str) -> None:
+        self.journal.record(ev.Notice(text))
+
+    async def perform(self) -> int:
+        """Run the workflow to its end, and return the exit code. If cancelled, the run is left ready to resume."""
+        timeout = self.environment.options.timeout
+        end, code = ev.RunEnded("interrupted"), 1
+        try:
+            async with asyncio.timeout(timeout):
+                await self._work()
+            end, code = ev.RunEnded("ok", self.final_stage), 0
+        except TimeoutError:
+            end = ev.RunEnded("failed", self.final_stage, f"The run took longer than --timeout {timeout:g}.")
+        except NexusError as error:
+            code = error.exit_code
+            end = ev.RunEnded(STATUSES.get(code, "failed"), self.final_stage, str(error))
+        finally:
+            self.journal.record(end)
+            self.journal.lock.release()
+        return code
+
+    async def _work(self) -> None:
+        workflow: Callable[[Session], Awaitable[None]] = import_module(f"nexus.workflows.{self.run.start.command}").run
+        await workflow(self)
+        self._report_denials()
+
+    @asynccontextmanager
+    async def editing(self) -> AsyncIterator[None]:
+        """Calls that may change files go inside this, which takes the project's lock and the checkpoints."""
+        environment = self.environment
+        if environment.permission == "read" or environment.simulated:
+            yield
+            return
+        if environment.permission == "full" and environment.agent_files and not environment.agent_files_load:
+            files = ", ".join(list(environment.agent_files)[:3])
+            self.notice(f"The project's agent settings ({files}) are not loaded until you run `nexus trust`.")
+        async with Editing(self.journal) as editing:
+            self.executor.changes = editing.so_far
+            yield
+
+    def _report_denials(self) -> None:
+        """An agent that was denied still ends its turn cheerfully, so the denials decide."""
+        denials = [denial for attempt in self.run.attempts for denial in attempt.denials]
+        if not denials:
+            return
+        permission = self.environment.permission
+        writes = [denial for denial in denials if denial.changes_files]
+        denial = (writes or denials)[0]
+        cure = f"To allow it, add --permission {denial.needs if permission == 'read' else 'full'}."
+        if permission == "full":
+            cure = "The provider's own settings forbid it."
+        action = one_line(denial.action.replace(f"{self.run.project}/", ""), 120)
+        if writes and not self.run.changed_files:
+            raise PermissionNeeded(f"The task tried to {action} and was denied. Nothing was changed. {cure}")
+        self.notice(f"The task tried to {action} and was denied. {cure}")
+
+
+STATUSES: dict[int, ev.Status] = {3: "rejected", 4: "blocked"}
+
+
+def _resumed_options(stored: Options, given: Options) -> Options:
+    """The run keeps its mode, its permission and its limits on where it may go. The rest can be given anew."""
+    for flag, old, new in (("mode", stored.mode, given.mode), ("permission", stored.permission, given.permission)):
+        if new not in (None, old):
+            raise UsageError(f"A run is resumed as it began, with --{flag} {old}. For {new}, start a new run.")
+    if given.dry_run:
+        raise UsageError("resume has no --dry-run. `nexus show` displays where the run stands.")
+    return replace(
+        given,
+        mode=stored.mode,
+        permission=stored.permission,
+        provider=given.provider or (None if given.local else stored.provider),
+        model=given.model or (None if given.provider or given.local != stored.local else stored.model),
+        local=given.local or stored.local,
+        no_failover=given.no_failover or stored.no_failover,
+        min_score=given.min_score or stored.min_score,
+        max_calls=given.max_calls or stored.max_calls,
+    )
