@@ -1,0 +1,72 @@
+"""Fetch the real provider programs and the test model into the rig's cache, once."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.rig import ollama
+from tests.rig.world import CACHE
+
+CLIS = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4", "@google/gemini-cli@0.72.0"]
+OLLAMA = "ollama=0.24.0=cpu*"
+WEIGHTS = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+def link(name: str, target: Path | str) -> None:
+    (CACHE / "bin" / name).unlink(missing_ok=True)
+    (CACHE / "bin" / name).symlink_to(target)
+
+
+def install_clis() -> str | None:
+    """Returns what is missing, if anything."""
+    stamp = CACHE / "installed"
+    if stamp.exists() and stamp.read_text().split() == CLIS:
+        return None
+    if not (shutil.which("npm") and (node := shutil.which("node"))):
+        return "npm is missing, so the tests of Claude Code, Codex and Gemini CLI cannot run"
+    flags = ["--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix", CACHE / "npm"]
+    subprocess.run(["npm", "install", *flags, *CLIS], check=True)
+    modules = CACHE / "npm" / "node_modules"
+    link("node", node)
+    link("codex", modules / ".bin" / "codex")
+    link("gemini", modules / ".bin" / "gemini")
+    link("claude", min(modules.glob("@anthropic-ai/claude-code-*/claude"), key=lambda path: len(str(path))))
+    stamp.write_text(" ".join(CLIS))
+    return None
+
+
+def install_ollama() -> str | None:
+    if not ollama.PROGRAM.exists():
+        if conda := next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None):
+            channel = ["--override-channels", "-c", "conda-forge"]
+            subprocess.run([conda, "create", "-y", "-q", "-p", CACHE / "ollama", *channel, OLLAMA], check=True)
+            link("ollama", CACHE / "ollama" / "bin" / "ollama")
+        elif found := shutil.which("ollama"):
+            link("ollama", found)
+        else:
+            return "there is no ollama on the PATH, and no micromamba or conda to get it, so its tests cannot run"
+    if not ollama.READY.exists():
+        from huggingface_hub import snapshot_download
+
+        files = ["*config.json", "model.safetensors", "tokenizer.json", "special_tokens_map.json"]
+        snapshot_download(WEIGHTS, local_dir=ollama.WEIGHTS, allow_patterns=files)
+        subprocess.run([sys.executable, "-m", "tests.rig.isolated", sys.executable, "-m", ollama.__name__], check=True)
+        shutil.rmtree(ollama.WEIGHTS)
+    return None
+
+
+def main() -> None:
+    os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    (CACHE / "bin").mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor() as pool:
+        missing = list(filter(None, pool.map(lambda install: install(), [install_clis, install_ollama])))
+    for reason in missing:
+        print(f"Note: {reason}.", file=sys.stderr)
+    sys.exit(bool(missing and os.environ.get("CI")))
+
+
+if __name__ == "__main__":
+    main()
