@@ -12,11 +12,9 @@ import typer
 from nexus.cli.output import print_json, writing
 from nexus.cli.shared import Shared
 from nexus.core.errors import NexusError
-from nexus.core.request import Json
 from nexus.ui import runs, terminal
 from nexus.ui.asking import TerminalAsker
 from nexus.ui.progress import Narrator
-from nexus.workflows.environment import Environment
 from nexus.workflows.session import Session
 
 T = TypeVar("T")
@@ -52,10 +50,6 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
         raise Stopped(received[0]) from None
 
 
-def start(environment: Environment, shared: Shared, command: str, prompt: str, arguments: Json) -> NoReturn:
-    perform(Session.begin(environment, command, prompt, arguments), shared)
-
-
 def perform(session: Session, shared: Shared) -> NoReturn:
     run = session.run
     if run.start.simulated and not shared.quiet:
@@ -78,8 +72,8 @@ def perform(session: Session, shared: Shared) -> NoReturn:
             print_json(run.document())
         elif shared.dry_run and not code:
             runs.plan(run, [provider.setup.name for provider in session.environment.chain])
-        elif run.output:
-            terminal.answer(run.output)
+        else:
+            runs.result(run)
     runs.footer(run, shared.quiet)
     raise typer.Exit(code)
 

@@ -19,12 +19,14 @@ def execute(
     shared: Shared,
 ) -> None:
     """Run a task, failing over from one provider to the next."""
-    from nexus.cli.running import start
+    from nexus.cli.running import perform
     from nexus.workflows.environment import Environment
+    from nexus.workflows.session import Session
 
     environment = Environment.trusted(shared.options())
     folder = Path.cwd().resolve().relative_to(environment.project.root)
-    start(environment, shared, "execute", read_prompt(prompt, shared.no_stdin), {"folder": str(folder)})
+    task = read_prompt(prompt, shared.no_stdin)
+    perform(Session.begin(environment, "execute", task, {"folder": str(folder)}), shared)
 
 
 @app.command(epilog="Example: nexus resume --wait")

@@ -17,7 +17,8 @@ PATTERNS: list[tuple[Kind, str]] = [
     (
         "transient",
         r"overloaded|at capacity|high demand|rate.?limit|too many requests|stream (disconnected|ended|closed)|"
-        r"connection|timed? ?out|temporar|server error|unavailable|(fetch|discovery) failed|(status|error):? (429|5\d\d)",
+        r"connection|timed? ?out|temporar|server error|unavailable|(fetch|discovery) failed|"
+        r"(status|error):? (429|5\d\d)",
     ),
 ]
 

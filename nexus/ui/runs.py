@@ -12,6 +12,11 @@ LISTED_FILES = 20
 PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
+def result(run: Run) -> None:
+    if run.output:
+        answer(run.output)
+
+
 def footer(run: Run, quiet: bool) -> None:
     """What the user must know besides the answer. With `quiet`, only what would mislead if left out."""
     if run.degraded:
