@@ -1,6 +1,5 @@
 """The `nexus` command. Each command imports what it needs when it runs, so that start-up stays short."""
 
-import os
 import sqlite3
 import sys
 from typing import Annotated
@@ -40,13 +39,13 @@ def _root(
     pass
 
 
-def main() -> None:
+def run() -> int:
+    """Returns the exit code."""
     try:
-        sys.exit(_run())
+        return _run()
     except (OutputClosed, BrokenPipeError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains as it flushes at exit
         say("Standard output was closed before all was written. `nexus show` has the latest run.")
-        sys.exit(141)
+        return 141
 
 
 def _run() -> int:

@@ -10,6 +10,7 @@ import ctypes
 import os
 import select
 import signal
+import site
 import sys
 import time
 
@@ -71,6 +72,7 @@ def kill_the_rest(adopts_orphans: bool, tag: str) -> None:
     """Linux hands us every orphan. Elsewhere an orphan is known by the tag in its environment."""
     deadline = time.monotonic() + 3
     while (reap(0)[1] or not adopts_orphans) and time.monotonic() < deadline:
+        site.main()  # skipped at the start, for speed
         import psutil
 
         left = psutil.Process().children(recursive=True)
@@ -90,9 +92,10 @@ def tidy(scratch: str, litter: list[str]) -> None:
     for folder in litter:
         if os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder):
             os.rmdir(folder)
-    import shutil
-
-    shutil.rmtree(scratch, ignore_errors=True)
+    for folder, folders, files in os.walk(scratch, topdown=False):  # importing shutil would take longer
+        for path in (os.path.join(folder, name) for name in files + folders):
+            (os.rmdir if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
+    os.rmdir(scratch)
 
 
 def main(arguments: list[str]) -> int:
@@ -108,7 +111,10 @@ def main(arguments: list[str]) -> int:
     os.close(0)
     code = wait(pid, int(lifeline))
     kill_the_rest(adopts_orphans, tag=scratch)
-    tidy(scratch, litter)
+    try:
+        tidy(scratch, litter)
+    except OSError as error:
+        os.write(2, f"{error}\n".encode(errors="replace"))
     return code if code >= 0 else 128 - code
 
 

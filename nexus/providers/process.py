@@ -100,7 +100,7 @@ async def supervised(
     pipe = asyncio.subprocess.PIPE
     child = None
     try:
-        guardian = (sys.executable, "-P", GUARDIAN, str(lifeline), str(scratch.path), *map(str, litter))
+        guardian = (sys.executable, "-PS", GUARDIAN, str(lifeline), str(scratch.path), *map(str, litter))
         child = Child(
             await asyncio.create_subprocess_exec(
                 *guardian, "--", *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd,
