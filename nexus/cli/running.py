@@ -14,6 +14,7 @@ from nexus.cli.shared import Shared
 from nexus.core.errors import NexusError
 from nexus.ui import runs, terminal
 from nexus.ui.asking import TerminalAsker
+from nexus.ui.export import export
 from nexus.ui.progress import Narrator
 from nexus.workflows.session import Session
 
@@ -61,7 +62,7 @@ def perform(session: Session, shared: Shared) -> NoReturn:
             code = stopped.exit_code
     if shared.output and run.output:
         try:
-            shared.output.write_bytes(terminal.as_bytes(run.output))
+            export(run, shared.output)
         except OSError as error:
             terminal.say(
                 f"Cannot write {shared.output}: {error.strerror}. `nexus show {run.id}` has the answer.", "red"

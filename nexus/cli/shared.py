@@ -35,7 +35,7 @@ class Shared:
     min_score: Annotated[float | None, Option(metavar="N", min=1, max=10, help="Exit 3 below this score.")] = None
     dry_run: Annotated[bool, Option("--dry-run", help="Show the plan instead of running it.")] = False
     fail: Annotated[list[str] | None, Option(metavar="PROVIDER=KIND", help="Rehearse a failure (simulate).")] = None
-    output: Annotated[Path | None, Option(metavar="FILE", help="Also write the result to a file.")] = None
+    output: Annotated[Path | None, Option(metavar="FILE", help="Also write the result, as Markdown or .html.")] = None
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress.")] = False
     as_json: AsJson = False
 

@@ -6,10 +6,14 @@ from typing import Annotated
 import typer
 
 from nexus.cli.input import TakesText, read_prompt
+from nexus.cli.output import print_json
 from nexus.cli.past import RunId
 from nexus.cli.shared import Shared, calls_models
+from nexus.core.errors import UsageError
+from nexus.core.paths import Project
 
 app = typer.Typer()
+Rounds = Annotated[int, typer.Option(min=1, max=5, metavar="N", help="Each round after the first adds rebuttals.")]
 
 
 @app.command(epilog='Example: git diff | nexus execute "Review this change"', cls=TakesText)
@@ -19,14 +23,54 @@ def execute(
     shared: Shared,
 ) -> None:
     """Run a task, failing over from one provider to the next."""
+    _start("execute", prompt, shared)
+
+
+@app.command(epilog='Example: nexus analyze "Should we move from REST to GraphQL?" --rounds 2', cls=TakesText)
+@calls_models
+def analyze(
+    topic: Annotated[str, typer.Argument(help="The question. Piped input is appended.")],
+    shared: Shared,
+    rounds: Rounds = 1,
+) -> None:
+    """Have a User Advocate, a Pragmatist and a Contrarian argue a question out to a decision."""
+    _start("analyze", topic, shared, rounds=rounds)
+
+
+@app.command(
+    epilog='Example: nexus swarm technicalArchitecture "Split the monolith?" --output plan.html', cls=TakesText
+)
+@calls_models
+def swarm(
+    shared: Shared,
+    team: Annotated[str | None, typer.Argument(help="The team's name.")] = None,
+    goal: Annotated[
+        str, typer.Argument(help="What it is to decide. Piped input is appended.", show_default=False)
+    ] = "",
+    rounds: Rounds = 1,
+    list_all: Annotated[bool, typer.Option("--list", help="List the teams, roles and skills.")] = False,
+) -> None:
+    """Have a team of roles argue a goal out to a decision."""
+    from nexus.ui import reports
+    from nexus.workflows.swarm import listing, team_named
+
+    root = Project.around(Path.cwd()).root
+    if list_all:
+        print_json(listing(root)) if shared.as_json else reports.catalog(listing(root))
+    elif team is None:
+        raise UsageError("Name a team and a goal. `nexus swarm --list` shows the teams.")
+    else:
+        _start("swarm", goal, shared, rounds=rounds, team=team_named(root, team))
+
+
+def _start(command: str, text: str, shared: Shared, **arguments: object) -> None:
     from nexus.cli.running import perform
     from nexus.workflows.environment import Environment
     from nexus.workflows.session import Session
 
     environment = Environment.trusted(shared.options())
-    folder = Path.cwd().resolve().relative_to(environment.project.root)
-    task = read_prompt(prompt, shared.no_stdin)
-    perform(Session.begin(environment, "execute", task, {"folder": str(folder)}), shared)
+    arguments["folder"] = str(Path.cwd().resolve().relative_to(environment.project.root))
+    perform(Session.begin(environment, command, read_prompt(text, shared.no_stdin), arguments), shared)
 
 
 @app.command(epilog="Example: nexus resume --wait")

@@ -47,7 +47,7 @@ class ProjectSettings(Section):
 
 class Execution(Section):
     mode: Annotated[Mode, AnyCase] = Field(
-        "simple", description="One call (simple), a composed pipeline (full), or a rehearsal (simulate)."
+        "full", description="One call (simple), a composed pipeline (full), or a rehearsal (simulate)."
     )
     permission: Annotated[Permission, AnyCase] = Field("read", description="What a task may do.")
     use_meta_pipeline: bool = Field(True, description="Let a model compose the plan; false uses the built-in plans.")

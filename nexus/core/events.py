@@ -118,6 +118,13 @@ class RunResumed(Event):
 
 
 @dataclass
+class PermissionGranted(Event):
+    """By the user, on being asked."""
+
+    permission: Permission
+
+
+@dataclass
 class RunEnded(Event):
     status: Status
     final_stage: str | None = None

@@ -70,6 +70,11 @@ class Stage:
     started: float = 0
     seconds: float = 0
 
+    @property
+    def is_prose(self) -> bool:
+        """As opposed to nothing, or the JSON of a structured call."""
+        return self.output.lstrip()[:1] not in ("", "{")
+
 
 @dataclass
 class Stretch:
@@ -108,6 +113,8 @@ class Run:
             case ev.RunResumed(options):
                 self.interrupt()
                 self.status, self.error, self.options = "running", None, options
+            case ev.PermissionGranted(permission):
+                self.options = self.options | {"permission": permission}
             case ev.RunEnded(status, final_stage, error):
                 self.interrupt()
                 self.status, self.final_stage, self.error = status, final_stage, error
@@ -119,7 +126,7 @@ class Run:
             case ev.StageEnded(status, output, provider, degraded):
                 stage = self.stages[entry.stage]
                 stage.status, stage.output, stage.provider, stage.degraded = status, output, provider, degraded
-                stage.seconds = entry.at - stage.started
+                stage.seconds = entry.at - (stage.started or entry.at)
             case ev.AttemptStarted(provider, model):
                 self.attempts.append(Attempt(entry.stage, provider, entry.at, model))
             case ev.Skipped(provider, message, reset_at):

@@ -1,13 +1,27 @@
 """Journalled steps: one that has finished is replayed on resume instead of run again."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from nexus.core import events as ev
 from nexus.core.errors import NexusError
 from nexus.failover.call import Call, Reply
 from nexus.failover.executor import Executor
 from nexus.store.journal import Journal
+
+T = TypeVar("T")
+
+
+async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
+    """Side by side. The first error stops the others, and is raised as itself once they have stopped."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(part) for part in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
 
 
 @dataclass

@@ -1,8 +1,11 @@
-"""How status and undo are reported."""
+"""How status, undo and the catalog are reported."""
 
+import textwrap
+
+from nexus.core.request import Json
 from nexus.core.text import clock_time, count
 from nexus.failover.call import describe
-from nexus.ui.terminal import out
+from nexus.ui.terminal import out, say
 from nexus.workflows.status import State
 from nexus.workflows.undo import Undone
 
@@ -24,6 +27,18 @@ def status(states: list[State]) -> None:
     out(f"\nChain: {' → '.join(state.name for state in states if state.in_chain)}")
     if not any(state.state == "ready" and state.in_chain for state in states):
         out('None is ready. To see Nexus work without one: nexus execute "Hello" --mode simulate')
+
+
+def catalog(listing: Json) -> None:
+    for team in listing["teams"]:
+        out(team["name"], "bold")
+        out(f"  {team['description']}")
+        out(f"  {', '.join(team['roles'])}", "dim")
+    for kind in ("roles", "skills"):
+        out(f"\n{kind.title()}", "bold")
+        out(textwrap.fill(", ".join(item["name"] for item in listing[kind]), 78, break_on_hyphens=False))
+    for problem in listing["problems"]:
+        say(problem, "yellow")
 
 
 def undone(result: Undone) -> None:

@@ -50,7 +50,7 @@ def details(run: Run) -> None:
             out(f"\nHand-off to {attempt.provider}", "bold")
             out(attempt.hand_off)
     for stage in run.stages.values():
-        if stage.output and stage.id != run.final_stage:
+        if stage.is_prose and stage.id != run.final_stage:
             out(f"\n{stage.role} ({stage.id})", "bold")
             out(stage.output)
     if lines := [*run.notices, *filter(None, [run.degraded, run.error])]:
@@ -71,7 +71,9 @@ def plan(run: Run, chain: list[str]) -> None:
             f"{'  ' * (run.depth(stage.id) - first)}• {stage.id}: {stage.role}"
             + f"  ← {', '.join(needs)}" * bool(needs)
         )
-    out(f"{count(len(pending), 'call')} on {' → '.join(chain)}, with {run.options['permission']} permission.")
+    made = sum(stage.provider is not None for stage in run.stages.values())
+    calls = count(len(pending), "call") + f", besides the {made} that made this plan," * bool(made)
+    out(f"{calls} on {' → '.join(chain)}, with {run.options['permission']} permission.")
 
 
 def patch(text: str) -> None:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
     from rich.console import Console
     from rich.markdown import Markdown
 
@@ -44,14 +45,18 @@ def _line(text: str, style: str, stderr: bool) -> None:
         print(visible(text), file=stream, flush=True)
 
 
-def markdown(text: str) -> "Markdown":
+def markdown_parser() -> "MarkdownIt":
+    """What looks like HTML, such as List<String>, stays text. So do entities, which can spell a control character."""
     from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("entity")
+
+
+def markdown(text: str) -> "Markdown":
     from rich.markdown import Markdown
 
     shown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    # rich drops what looks like HTML, such as List<String>; and an entity can spell a control character.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("entity")
-    shown.parsed = parser.parse(visible(text))
+    shown.parsed = markdown_parser().parse(visible(text))
     return shown
 
 

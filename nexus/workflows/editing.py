@@ -22,6 +22,7 @@ class Editing:
         self.journal = journal
         self.checkpoints = Checkpoints(Path(journal.run.project))
         self._include = include
+        self._looking = asyncio.Lock()
         self._lock = Lock(f"edit-{self.checkpoints.key}")
 
     async def __aenter__(self) -> "Editing":
@@ -62,7 +63,8 @@ class Editing:
             now = checkpoints.take(run.id, checkpoints.paths(first))
             return [change.path for change in checkpoints.changes(first, now)], checkpoints.diff(first, now, True)
 
-        return await _to_the_end(look)
+        async with self._looking:  # stages side by side share one index
+            return await _to_the_end(look)
 
     async def close_killed_runs(self) -> None:
         """For a reader that does not edit. If another run holds the lock, that one has done it."""

@@ -58,6 +58,11 @@ class Environment:
         return self.mode == "simulate"
 
     @property
+    def full(self) -> bool:
+        """A simulation rehearses the mode that the settings give."""
+        return (self.settings.execution.mode if self.simulated else self.mode) != "simple"
+
+    @property
     def permission(self) -> Permission:
         return self.options.permission or self.settings.execution.permission
 

@@ -6,12 +6,13 @@ from nexus.workflows.session import Session
 
 
 async def run(session: Session) -> None:
-    start, environment = session.run.start, session.environment
-    folder = start.arguments.get("folder", ".")
-    system = "" if folder == "." else f"The user is working in the project's folder {folder}/."
+    if session.environment.full:
+        from nexus.workflows.meta import run_full  # simple mode loads no catalog and no templates
+
+        return await run_full(session)
     session.steps.announce("answer", "Assistant")
-    if environment.options.dry_run:
-        return
-    async with session.editing():
-        await session.steps.call(Call("answer", Request(start.prompt, system, environment.permission)))
-    session.final_stage = "answer"
+    if not session.environment.options.dry_run:
+        async with session.editing():
+            request = Request(session.run.start.prompt, session.whereabouts, session.permission)
+            await session.steps.call(Call("answer", request))
+        session.final_stage = "answer"

@@ -12,7 +12,7 @@ from nexus.core import events as ev
 from nexus.core.asking import Asker
 from nexus.core.errors import NexusError, PermissionNeeded, UsageError
 from nexus.core.paths import Project
-from nexus.core.request import Json
+from nexus.core.request import Json, Permission
 from nexus.core.run import Run
 from nexus.core.text import one_line
 from nexus.failover.executor import Executor
@@ -37,11 +37,23 @@ class Session:
         health = Health(connect(":memory:") if environment.simulated else environment.db)
         self.executor = Executor(environment.chain, health, self.journal, environment.max_calls)
         self.executor.wait = environment.options.wait and not environment.simulated
+        self.executor.calls = sum(stage.provider is not None for stage in self.run.stages.values())
         self.steps = Steps(self.journal, self.executor)
 
     @property
     def run(self) -> Run:
         return self.journal.run
+
+    @property
+    def permission(self) -> Permission:
+        granted: Permission = self.run.options["permission"]
+        return granted
+
+    @property
+    def whereabouts(self) -> str:
+        """Agents work from the project's root, so they are told if the user is not there."""
+        folder = self.run.start.arguments.get("folder", ".")
+        return "" if folder == "." else f"The user is working in the project's folder {folder}/."
 
     @classmethod
     def begin(cls, environment: Environment, command: str, prompt: str, arguments: Json | None = None) -> "Session":
@@ -101,22 +113,25 @@ class Session:
     async def editing(self) -> AsyncIterator[None]:
         """Calls that may change files go inside this, which takes the project's lock and the checkpoints."""
         environment = self.environment
-        if environment.permission == "read" or environment.simulated:
+        if self.permission == "read" or environment.simulated:
             yield
             return
-        if environment.permission == "full" and environment.agent_files and not environment.agent_files_load:
+        if self.permission == "full" and environment.agent_files and not environment.agent_files_load:
             files = ", ".join(list(environment.agent_files)[:3])
             self.notice(f"The project's agent settings ({files}) are not loaded until you run `nexus trust`.")
         async with Editing(self.journal) as editing:
             self.executor.changes = editing.so_far
-            yield
+            try:
+                yield
+            finally:
+                self.executor.changes = None
 
     def _report_denials(self) -> None:
         """An agent that was denied still ends its turn cheerfully, so the denials decide."""
         denials = [denial for attempt in self.run.attempts for denial in attempt.denials]
         if not denials:
             return
-        permission = self.environment.permission
+        permission = self.permission
         writes = [denial for denial in denials if denial.changes_files]
         denial = (writes or denials)[0]
         cure = f"To allow it, add --permission {denial.needs if permission == 'read' else 'full'}."

@@ -1,0 +1,115 @@
+"""The one loader of teams, roles and skills. The project's override the user's, which override those shipped."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from nexus.catalog.files import line_of, load, read_text
+from nexus.catalog.items import Role, Skill, Team, key_of
+from nexus.core.errors import UsageError, suggest
+from nexus.core.paths import config_folder, inside
+
+Item = TypeVar("Item", Team, Role, Skill)
+
+
+def shipped(name: str) -> Path:
+    """A data folder: inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+@dataclass
+class Shelf(Generic[Item]):
+    noun: str
+    items: dict[str, Item] = field(default_factory=dict)  # by key, in rising precedence
+    files: dict[str, Path] = field(default_factory=dict)
+    broken: dict[str, str] = field(default_factory=dict)  # by the key of the file's name
+
+    def get(self, name: str) -> Item:
+        if found := self.find(name):
+            return found
+        raise UsageError(f'There is no {self.noun} "{name}". {suggest(name, (i.name for i in self.items.values()))}')
+
+    def find(self, name: str) -> Item | None:
+        """A broken override is an error, not a reason to use what it was meant to replace."""
+        if (key := key_of(name)) in self.broken:
+            raise UsageError(self.broken[key])
+        by_file = (self.items[own] for own, file in reversed(self.files.items()) if key_of(_name_of(file)) == key)
+        return self.items.get(key) or next(by_file, None)
+
+
+@dataclass
+class Catalog:
+    root: Path
+
+    @cached_property
+    def teams(self) -> Shelf[Team]:
+        return self._fill(Team, self._places("teams"), (".yaml", ".yml"))
+
+    @cached_property
+    def roles(self) -> Shelf[Role]:
+        return self._fill(Role, self._places("roles"), (".md",))
+
+    @cached_property
+    def skills(self) -> Shelf[Skill]:
+        first, *own = self._places("skills")
+        return self._fill(Skill, [first, Path.home() / ".agents/skills", self.root / ".agents/skills", *own], ())
+
+    def members(self, team: Team) -> list[Role]:
+        roles = {}
+        for name in team.roles:
+            try:
+                role = self.roles.get(name)
+            except UsageError as error:
+                file = self.teams.files[key_of(team.name)]
+                raise UsageError(f"{file}, line {line_of(read_text(file), name)}: {error}") from None
+            roles[role.name] = role
+        return list(roles.values())
+
+    def skills_of(self, role: Role) -> list[Skill]:
+        """A skill that the user installed under its newer name takes the place of the shipped one."""
+        shelf, found = self.skills, {}
+        for name in role.skills:
+            aliased = (skill for skill in shelf.items.values() if key_of(skill.metadata.alias) == key_of(name))
+            skill = shelf.find(name) or next(aliased, None) or shelf.get(name)
+            if shelf.files[key_of(skill.name)].is_relative_to(shipped("swarms")):
+                skill = shelf.items.get(key_of(skill.metadata.alias), skill)
+            found[skill.name] = skill
+        return list(found.values())
+
+    def _places(self, kind: str) -> list[Path]:
+        own = [base / middle / kind for base in (config_folder(), self.root / ".nexus") for middle in ("swarms", "")]
+        return [shipped("swarms") / kind, *own]
+
+    def _fill(self, shape: type[Item], places: list[Path], suffixes: tuple[str, ...]) -> Shelf[Item]:
+        shelf: Shelf[Item] = Shelf(shape.__name__.lower())
+        for place in places:
+            from_project = any(place.is_relative_to(self.root / name) for name in (".nexus", ".agents"))
+            for file in _files(place, suffixes):
+                try:
+                    if from_project and self.root != Path.home() and not inside(self.root, file):
+                        raise UsageError(f"{file} links outside the project, and is not read.")
+                    name = _name_of(file)
+                    item = load(file, shape, name.replace("-", " ").title() if shape is Role else name)
+                except UsageError as error:
+                    shelf.broken[key_of(_name_of(file))] = str(error)
+                    continue
+                key = key_of(item.name)
+                shelf.broken.pop(key, None)
+                shelf.items[key], shelf.files[key] = item, file
+        return shelf
+
+
+def _files(place: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """Files with one of `suffixes`; with none, each folder's SKILL.md."""
+    for path in sorted(place.glob("[!.]*" if suffixes else "*/*")):
+        wanted = path.suffix.lower() in suffixes if suffixes else path.name.lower() == "skill.md"
+        if wanted and path.stem.lower() != "readme" and os.path.isfile(path):
+            yield path
+
+
+def _name_of(file: Path) -> str:
+    return file.parent.name if file.name.lower() == "skill.md" else file.stem

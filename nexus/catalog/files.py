@@ -1,0 +1,65 @@
+"""Reading the catalog's files: YAML, and Markdown with YAML front matter."""
+
+import re
+from pathlib import Path
+from typing import TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from nexus.config.files import problems
+from nexus.core.errors import UsageError
+
+MAX_BYTES = 1_000_000
+MAX_NESTING = 200
+Item = TypeVar("Item", bound=BaseModel)
+
+
+def read_text(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{file} is over the limit of 1 MB.")
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{file}, line 1: it is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise UsageError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def split_front_matter(text: str) -> tuple[str, str] | None:
+    """The YAML, with its line numbers kept, and the body. None if the front matter never ends."""
+    if not (opening := re.match(r"\s*---[ \t]*\n", text)):
+        return "", text
+    closing = re.compile(r"^---[ \t]*$", re.MULTILINE).search(text, opening.end())
+    if not closing:
+        return None
+    return "\n" * opening[0].count("\n") + text[opening.end() : closing.start()], text[closing.end() :]
+
+
+def load(file: Path, shape: type[Item], name: str) -> Item:
+    """`name` serves where the file gives none."""
+    header, extra = read_text(file), {}
+    if file.suffix.lower() == ".md":
+        if not (parts := split_front_matter(header)):
+            raise UsageError(f"{file}, line 1: the front matter is never closed. End it with a line of ---.")
+        header, extra = parts[0], {"body": parts[1].strip()}
+    if header.count("[") + header.count("{") + header.count("- -") > MAX_NESTING:
+        raise UsageError(f"{file}, line 1: it is nested too deeply.")
+    try:
+        # BaseLoader reads every value as text, so a name such as "No" or "3.10" stays as it was written.
+        data = yaml.load(header, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {}
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it is not valid YAML")
+        raise UsageError(f"{file}, line {mark.line + 1 if mark else 1}: {problem}.") from None
+    if not isinstance(data, dict):
+        raise UsageError(f"{file}, line 1: expected keys with values, as in `name: …`.")
+    try:
+        return shape.model_validate({"name": name} | {key.lower(): value for key, value in data.items()} | extra)
+    except ValidationError as error:
+        message = problems(error)
+        key = re.match(r'(?:unknown key ")?(\w*)', message)
+        raise UsageError(f"{file}, line {line_of(header, key[1] if key else '')}: {message}") from None
+
+
+def line_of(text: str, words: str) -> int:
+    return text.count("\n", 0, max(0, text.lower().find(words.lower()))) + 1

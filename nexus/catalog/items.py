@@ -1,0 +1,54 @@
+"""Teams, roles and skills. Roles and skills share their formats with other tools, so unknown keys pass."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from nexus.config.settings import Section
+
+MAX_TEAM = 12
+
+
+def key_of(name: str) -> str:
+    """Names match in any letter case, and in camelCase, kebab-case or with spaces."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _listed(value: Any) -> Any:
+    items = re.split("[,;]", value) if isinstance(value, str) else value
+    return (
+        [item.strip() if isinstance(item, str) else item for item in items if item]
+        if isinstance(items, list)
+        else value
+    )
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Team(Section):
+    name: str = Field(min_length=1)
+    description: str = ""
+    roles: Names = Field(min_length=1, max_length=MAX_TEAM)
+    deliverable: str = ""
+    reads_project: bool = False
+
+
+class Role(BaseModel):
+    name: str = Field(min_length=1)
+    description: str = ""
+    skills: Names = []
+    body: str = Field(min_length=1)
+
+
+class SkillMetadata(BaseModel):
+    keywords: Names = []
+    alias: str = ""
+
+
+class Skill(BaseModel):
+    name: str = Field(min_length=1)
+    description: str = ""
+    metadata: Annotated[SkillMetadata, BeforeValidator(lambda value: value or {})] = SkillMetadata()
+    body: str = Field(min_length=1)
