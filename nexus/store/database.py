@@ -1,4 +1,4 @@
-"""The SQLite file that holds runs, cooldowns and trust."""
+"""The SQLite file that holds runs, cooldowns, calibration and trust."""
 
 import os
 import sqlite3
@@ -26,6 +26,15 @@ MIGRATIONS = [
         provider TEXT NOT NULL, model TEXT NOT NULL, kind TEXT NOT NULL, message TEXT NOT NULL, cure TEXT NOT NULL,
         since REAL NOT NULL, until REAL NOT NULL, stated INTEGER NOT NULL, strikes INTEGER NOT NULL,
         fingerprint TEXT NOT NULL, probe_until REAL NOT NULL, PRIMARY KEY (provider, model));
+    CREATE TABLE judge_models (
+        provider TEXT NOT NULL, setting TEXT NOT NULL, model TEXT, PRIMARY KEY (provider, setting));
+    CREATE TABLE exams (judge TEXT PRIMARY KEY, passed INTEGER NOT NULL, correction REAL NOT NULL);
+    CREATE TABLE ratings (
+        item TEXT NOT NULL, item_group TEXT NOT NULL, judge TEXT NOT NULL, score REAL NOT NULL, human REAL NOT NULL,
+        PRIMARY KEY (item, judge));
+    CREATE TABLE fits (
+        judge TEXT PRIMARY KEY, informative INTEGER, applies INTEGER NOT NULL, slope REAL NOT NULL,
+        intercept REAL NOT NULL, margin REAL);
     CREATE TABLE trust (
         project TEXT PRIMARY KEY, settings TEXT NOT NULL, agent_files TEXT NOT NULL)
     """,

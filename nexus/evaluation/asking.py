@@ -1,0 +1,50 @@
+"""Asking judges for verdicts, as journalled steps."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from nexus.core.errors import NexusError
+from nexus.evaluation.rubric import Verdict
+from nexus.failover.call import Call, CallFailed, describe
+from nexus.failover.structured import parse
+from nexus.pipeline.steps import Steps
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Heard:
+    model: str | None
+    verdict: Verdict | None = None
+    problem: str | None = None
+    down: bool = False  # it could not be asked, as against having answered uselessly
+
+
+async def ask(steps: Steps, call: Call, role: str) -> Heard:
+    """A judge's failure is returned, never raised."""
+
+    def model() -> str | None:
+        attempts = reversed(steps.journal.run.attempts)
+        return next((attempt.model for attempt in attempts if attempt.stage == call.stage and attempt.model), None)
+
+    try:
+        text = await steps.call(call, role)
+    except CallFailed as failed:
+        failure = failed.failures[call.require or ""]
+        problem = f"{describe(failure).rstrip('.')}. {failure.cure}".strip()
+        return Heard(model(), problem=problem, down=failure.kind not in ("invalid", "refusal"))
+    except NexusError as error:
+        return Heard(model(), problem=str(error), down=True)
+    return Heard(model(), parse(text, Verdict))
+
+
+async def side_by_side(jobs: Iterable[Awaitable[T]]) -> list[T]:
+    """When stopped, this waits until every job has cleaned up, which a plain `gather` does not."""
+    results = []
+    for result in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
