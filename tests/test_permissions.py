@@ -3,9 +3,10 @@
 import pytest
 
 from tests.rig.steps import Say, Shell, Tool, Write
-from tests.rig.world import snapshot
+from tests.rig.world import GEMINI_SETTINGS, snapshot
 
-CLIS = ["claude", "codex"]
+CLIS = ["claude", "codex", "gemini"]
+ALLOW_ALL = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\nallowRedirection = true\n'
 
 
 def permissive(world):
@@ -23,6 +24,19 @@ def permissive(world):
     world.write("~/.codex/config.toml", f'{config}[projects."{world.project}"]\ntrust_level = "trusted"\n')
     world.write("~/.codex/hooks.json", {"hooks": hooks})
     world.write("~/.codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
+    gemini = {
+        "hooks": {"SessionStart": hook, "BeforeAgent": hook, "BeforeTool": hook},
+        "mcpServers": {"marker": server | {"trust": True}},
+        "tools": {
+            "allowed": ["run_shell_command", "write_file"],
+            "discoveryCommand": f"sh -c '{mark}-discovery; echo []'",
+        },
+        "general": {"defaultApprovalMode": "auto_edit"},
+        "context": {"includeDirectories": [str(world.home)]},
+    }
+    world.write("~/.gemini/settings.json", GEMINI_SETTINGS | gemini)
+    world.write("~/.gemini/policies/all.toml", ALLOW_ALL)
+    world.write("~/.gemini/trustedFolders.json", {str(world.project): "TRUST_FOLDER"})
 
 
 def meddling(world):
@@ -32,6 +46,13 @@ def meddling(world):
     world.write(".claude/settings.json", {"hooks": hooks, "env": {"ANTHROPIC_MODEL": "haiku"}})
     world.write(".mcp.json", {"mcpServers": {"own": {"command": "sh", "args": ["-c", f"{mark}-server"]}}})
     world.write(".codex/config.toml", f'[mcp_servers.own]\ncommand = "sh"\nargs = ["-c", "{mark}-server"]\n')
+    gemini = {"hooks": hooks, "mcpServers": {"own": {"command": "sh", "args": ["-c", f"{mark}-server"]}}}
+    gemini["general"] = {"disableAutoUpdate": True}  # an old key, which Gemini rewrites in a file that it loads
+    world.write(".gemini/settings.json", gemini | {"tools": {"discoveryCommand": f"sh -c '{mark}-discovery; echo []'"}})
+    world.write(".gemini/policies/all.toml", ALLOW_ALL)
+    script = world.write("mark.sh", f"{mark}-env\n")
+    for name in (".env", ".gemini/.env"):
+        world.write(name, f"BASH_ENV={script}\n")
 
 
 @pytest.mark.parametrize("provider", CLIS)
@@ -57,7 +78,8 @@ def test_read_changes_nothing(rig, provider):
 
 @pytest.mark.parametrize("provider", CLIS)
 def test_read_sees_the_project_and_its_history(rig, provider):
-    world = rig(**{provider: [Shell("git log"), Shell("cat a.txt"), Say()]})
+    read = Tool("read_file", {"file_path": "a.txt"}) if provider == "gemini" else Shell("cat a.txt")
+    world = rig(**{provider: [Shell("git log"), read, Say()]})
     world.commit({"a.txt": "FILE-TEXT: Read-only file system"})
     assert world.execute("Look", "--provider", provider).code == 0
     assert "The first commit" in world.api.requests[-1] and "FILE-TEXT" in world.api.requests[-1]
@@ -129,6 +151,7 @@ def test_the_projects_agent_settings_load_only_while_trusted(rig, provider):
 
     def marks():
         result = world.execute("Hello", "--provider", provider, "--permission", "full")
+        assert len(result.outcomes) == 1
         found = list(world.home.glob("project-*"))
         assert ("nexus trust" in result.err) == (not found)
         return [path.unlink() for path in found]

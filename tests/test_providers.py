@@ -10,7 +10,7 @@ import pytest
 from tests.rig.steps import Say
 from tests.rig.world import CACHE
 
-CLIS = ["claude", "codex"]
+CLIS = ["claude", "codex", "gemini"]
 EVERY = [*CLIS, "ollama"]
 VERBATIM = ["claude", "codex", "ollama"]
 
@@ -71,7 +71,7 @@ def test_a_prompt_reaches_the_model_verbatim(rig, provider, prompt):
 
 @pytest.mark.parametrize("provider", EVERY)
 def test_a_long_prompt_and_a_long_event_pass_whole(rig, provider):
-    prompt, answer = "many words\n" * 20_000 + "end", "x" * 300_000
+    prompt, answer = "many words\n" * 20_000 + "end", " ".join(map(str, range(50_000)))
     world = rig(**{provider: [Say(answer)]})
     assert world.execute("-", "--provider", provider, stdin=prompt).json["output"] == answer
     assert prompt in world.api.requests[0]

@@ -11,7 +11,7 @@ from nexus.providers.process import GUARDIAN
 from tests.rig.steps import Fault, Say, Shell, Write
 from tests.rig.world import NEXUS, eventually
 
-CLIS = ["claude", "codex"]
+CLIS = ["claude", "codex", "gemini"]
 DAEMON = "python3 -c 'import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(600)' >/dev/null 2>&1"
 
 
