@@ -1,6 +1,7 @@
 """What a provider is asked to do."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 Json = dict[str, Any]
@@ -21,6 +22,7 @@ class Request:
     needs_project: bool = False  # an answer written without seeing the files would be worthless
     schema: Json | None = None
     rehearsal: str = ""  # what a simulated provider answers
+    copy_of: Path | None = None  # the provider's root is a filtered copy of this project; tools must read nothing else
 
     @property
     def edits(self) -> bool:

@@ -34,7 +34,10 @@ INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".clau
 
 def arguments(setup: Setup, request: Request, scratch: Scratch) -> list[str]:
     argv = [*STREAM.split(), "--no-session-persistence", "--permission-prompts", "none", *LEVELS[request.access]]
-    settings = home.carried_settings(setup.root, setup.trusted)
+    settings = home.carried_settings(request.copy_of or setup.root, setup.trusted)
+    if request.copy_of:  # what the user keeps from Claude Code in the project is kept from it in the copy
+        for rules in settings["permissions"].values():
+            rules += [rule.replace(f"{request.copy_of}/", f"{setup.root}/") for rule in rules]
     settings["env"] |= ENV
     if setup.settings.billing == "subscription":
         settings.pop("apiKeyHelper", None)

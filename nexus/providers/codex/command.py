@@ -37,14 +37,17 @@ def arguments(setup: Setup, request: Request) -> list[str]:
         base = ":read-only"
         if request.access == "edit":
             base, files = ":workspace", f'{files},":slash_tmp"="read",":tmpdir"="read"'
-        overrides += ['default_permissions="nexus"', f'permissions.nexus={{extends="{base}",filesystem={{{files}}}}}']
+        profile = f'extends="{base}",filesystem={{{files}}}'
+        if request.copy_of:  # the thread widens this to the copy
+            profile = f"filesystem={{{files}}}"
+        overrides += ['default_permissions="nexus"', f"permissions.nexus={{{profile}}}"]
     level = "trusted" if request.access == "full" and setup.trusted else "untrusted"
     places = [setup.root] if level == "trusted" else [setup.root, *setup.root.parents]
     overrides.append("projects={" + ",".join(f'{_toml(place)}={{trust_level="{level}"}}' for place in places) + "}")
     return [part for override in overrides for part in ("-c", override)]
 
 
-def thread(setup: Setup, request: Request, user_config: Json) -> Json:
+def thread(setup: Setup, request: Request, user_config: Json, pid: int) -> Json:
     """Parameters of thread/start. It gets no `cwd`: with one, Codex marks the project trusted for good."""
     config: Json = {"project_doc_max_bytes": 0}  # Codex would follow an AGENTS.md that links outside
     params: Json = {"ephemeral": True, "experimentalRawEvents": True, "model": setup.settings.model, "config": config}
@@ -56,11 +59,26 @@ def thread(setup: Setup, request: Request, user_config: Json) -> Json:
         config |= {f"features.{name}": False for name in UNCONFINED_FEATURES}
         config |= {"notify": [], "web_search": "disabled"}
         config["mcp_servers"] = {name: {"enabled": False} for name in user_config.get("mcp_servers") or {}}
+    if request.copy_of:
+        config |= {"features.view_image": False, "features.shell_snapshot": False, "allow_login_shell": False}
+        config["shell_environment_policy.inherit"] = "core"
+        # ":minimal" is the system's own folders, among which the project may lie.
+        files = dict.fromkeys([":minimal", str(setup.root), *_own_files(pid)], "read") | {str(request.copy_of): "deny"}
+        config["permissions"] = {"nexus": {"filesystem": files}}
     if request.access == "none":
         config |= LEAN | {f"features.{name}": False for name in LEAN_FEATURES}
         return params | {"baseInstructions": request.system or "Answer the request.", "environments": []}
     parts = [user_config.get("developer_instructions"), project_instructions(setup.root), request.system]
     return params | {"developerInstructions": "\n\n".join(filter(None, parts)) or None}
+
+
+def _own_files(pid: int) -> list[str]:
+    """Codex starts each command through its own binary, which behind a launcher only its process gives away."""
+    import psutil
+
+    programs = [child.as_dict(["exe"])["exe"] for child in psutil.Process(pid).children(recursive=True)]
+    binaries = [Path(program) for program in programs if program and Path(program).name.startswith("codex")]
+    return [str(path) for binary in binaries for path in (binary, binary.parent.parent / "codex-path") if path.exists()]
 
 
 def litter(setup: Setup, request: Request) -> list[Path]:

@@ -52,7 +52,8 @@ class Codex(Program):
                 if self.setup.settings.billing or not (self._key() or (home() / "auth.json").exists()):
                     await self._account(child)
                 user_config = (await self._call(child, "config/read", {})).get("config", {})
-                started = await self._call(child, "thread/start", command.thread(self.setup, request, user_config))
+                params = command.thread(self.setup, request, user_config, child.process.pid)
+                started = await self._call(child, "thread/start", params)
                 if request.access != "full" and (started.get("activePermissionProfile") or {}).get("id") != "nexus":
                     raise self.mismatch("it did not apply the permission profile")
                 yield ev.ModelChosen(started["model"])
