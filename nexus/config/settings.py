@@ -93,7 +93,10 @@ class Context(Section):
 
 
 class Verification(Section):
-    commands: list[str] | None = Field(None, description="Accepted; it has no effect in this version.")
+    commands: list[Annotated[str, Field(pattern=r"^\s*[^\s\x00][^\x00]*$")]] | None = Field(
+        None, description="Shell commands that replace the detected checks. They may run after an edit unasked."
+    )
+    timeout_seconds: float = Field(600, gt=0, le=86400, description="How long each check may take.")
 
 
 class Settings(Section):

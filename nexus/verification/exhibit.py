@@ -1,0 +1,37 @@
+"""The copy of a project that reviewers work in: no ignored file, secret file, link or history, and keys masked."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from nexus.workspace.secrets import redact
+
+MAX_FILE_BYTES, MAX_BYTES = 1_000_000, 50_000_000
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z)")
+
+
+def choose(files: dict[str, int]) -> list[str]:
+    """The smallest first, so that what does not fit is more likely data than code."""
+    chosen, room = [], MAX_BYTES
+    for path in sorted(files, key=files.__getitem__):
+        if files[path] > min(room, MAX_FILE_BYTES):
+            break
+        chosen.append(path)
+        room -= files[path]
+    return chosen
+
+
+def copy(root: Path, paths: Iterable[str], destination: Path) -> None:
+    for path in paths:
+        try:
+            data = (root / path).read_bytes()
+        except OSError:
+            continue
+        if b"\0" not in data:  # no redactor can look into a binary file
+            (destination / path).parent.mkdir(parents=True, exist_ok=True)
+            (destination / path).write_bytes(masked(data.decode(errors="replace")).encode())
+
+
+def masked(text: str) -> str:
+    """Every line keeps its number."""
+    return redact(PRIVATE_KEY.sub(lambda key: "[redacted]" + "\n" * key[0].count("\n"), text))

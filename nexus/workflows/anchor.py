@@ -1,0 +1,128 @@
+"""The Reality Anchor, as steps that any workflow can take."""
+
+import asyncio
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from nexus.core import events as ev
+from nexus.core.errors import NexusError
+from nexus.core.request import Json
+from nexus.core.text import one_line
+from nexus.providers.program import Program
+from nexus.verification import critique as critic
+from nexus.verification import detect, syntax
+from nexus.verification.answers import check_answer, check_syntax, language_of
+from nexus.verification.checks import Check, document
+from nexus.verification.commands import Command
+from nexus.verification.project import Edit, not_run, run_all
+from nexus.verification.runner import Runner, working_sandbox
+from nexus.workflows.editing import net_changes
+from nexus.workflows.session import Session
+from nexus.workspace.checkpoints import Checkpoints
+from nexus.workspace.secrets import is_secret_file
+
+SIMULATED = "a simulation runs nothing"
+NOT_ALLOWED = (
+    "it would run the agent's code with no sandbox. Read the edit and run `nexus verify`, install Codex for its "
+    "sandbox, or set verification.commands."
+)
+
+
+async def check(session: Session, answer: str, id: str, needs: list[str]) -> Json:
+    """Layers 1 and 2. Call it outside `session.editing()`, once the run's changes are known."""
+
+    async def work() -> str:
+        if session.environment.simulated:
+            return json.dumps(document([Check("answer", "not run", SIMULATED)]))
+        run, root = session.run, session.environment.project.root
+        checks = await check_answer(answer, run.start.prompt, root, run.changed_files, bool(run.stretches))
+        if run.changed_files:
+            # That an edit is well formed and truly reported does not show that it works.
+            modest = [replace(check, proves=False) for check in checks + await asyncio.to_thread(_syntax, session)]
+            checks = await _after_edit(session) + modest
+        return json.dumps(document(checks))
+
+    session.steps.announce(id, "Reality Anchor", needs)
+    return dict(json.loads(await session.steps.step(id, "", work)))
+
+
+async def critique(
+    session: Session, task: str, answer: str, verification: Json, id: str, needs: list[str], avoid: str | None
+) -> Json:
+    """Layer 3: the verification with `critique` added, or as it was if no model could give one."""
+    session.steps.announce(id, "Critic", needs)
+    try:
+        material = {"Task": task, "Answer": answer, "Changes": await asyncio.to_thread(_diff, session)}
+        reply = await session.steps.call(critic.call(id, material, verification, avoid))
+    except NexusError as error:
+        session.notice(f"The checks stand without a critique. {one_line(str(error))}")
+        return verification
+    return critic.added(verification, reply, session.run.stages[id].provider)
+
+
+def commands_for(session: Session, folder: Path) -> list[Command]:
+    lines = session.environment.settings.verification.commands
+    return detect.detect(session.environment.project.root, folder) if lines is None else detect.configured(lines)
+
+
+def runner_for(session: Session) -> Runner:
+    return Runner(session.environment.project.root, session.environment.settings.verification.timeout_seconds)
+
+
+def tell(session: Session, text: str) -> None:
+    session.journal.record(ev.Progress(text))
+
+
+def publish(session: Session, report: str, needs: list[str]) -> None:
+    """Make `report` the run's answer. It is written anew on resume, when more may be known."""
+    session.steps.announce("report", "Report", needs)
+    session.journal.record(ev.StageStarted(), "report")
+    session.journal.record(ev.StageEnded("ok", report), "report")
+    session.final_stage = "report"
+
+
+async def _after_edit(session: Session) -> list[Check]:
+    environment, run = session.environment, session.run
+    commands = [
+        command
+        for command in commands_for(session, environment.project.root)
+        if any(Path(path).is_relative_to(command.folder) for path in run.changed_files)
+    ]
+    if not commands:
+        return [Check("project checks", "not run", "none were found. Name them in verification.commands.")]
+    runner = runner_for(session)
+    if environment.permission != "full":
+        codex = environment.provider("codex")
+        runner = replace(runner, sandbox=await working_sandbox(codex.find() if isinstance(codex, Program) else None))
+        if not runner.sandbox and not await _allowed_without_sandbox(session, commands):
+            return [not_run(command, NOT_ALLOWED) for command in commands]
+    edit = Edit(run.stretches[0].before, run.changed_files)
+    return await run_all(commands, runner, lambda text: tell(session, text), edit)
+
+
+async def _allowed_without_sandbox(session: Session, commands: list[Command]) -> bool:
+    """Configured commands are the user's own, or a project's that the user has trusted."""
+    if session.environment.settings.verification.commands:
+        return True
+    names = "".join(f"  {command.name}\n" for command in commands)
+    question = f"These checks run code that the agent wrote, and there is no sandbox:\n{names}Run them?"
+    return bool(session.asker and await session.asker.confirm(question))
+
+
+def _syntax(session: Session) -> list[Check]:
+    checkpoints = Checkpoints(session.environment.project.root)
+    changes = [
+        change
+        for change in net_changes(session.run, checkpoints)
+        if language_of(change.path) in syntax.PARSERS and not is_secret_file(change.path)
+    ]
+    old = checkpoints.contents(change.before for change in changes) if changes else {}
+    earlier = {c.path: old[c.before.blob].decode("utf-8-sig", errors="replace") if c.before else None for c in changes}
+    return check_syntax(checkpoints.root, earlier)
+
+
+def _diff(session: Session) -> str:
+    checkpoints = Checkpoints(session.environment.project.root)
+    stretches = [stretch for stretch in session.run.stretches if checkpoints.has(stretch.before)]
+    return "".join(checkpoints.diff(stretch.before, stretch.after or stretch.before, True) for stretch in stretches)
