@@ -16,10 +16,10 @@ MARKED = re.compile(
 )
 OMISSION = re.compile(
     r"(?m)…|(?<![\w'\"])\.\.\.(?![\w(\['\"])|\{\{|\{%|\$\{|(?<![\w'\"])<[A-Za-z][\w -]*>"
-    r"|^\s*(?:>>>|\$ |In \[|[%!]\w|@@|<<<<<<<|Traceback|\d+[:|→\t]|\d+  +\S)|^\+|(?:#|//).*(?:rest of|omitted|existing)"
+    r"|^[ \t]*(?:>>>|=>|\$ |In \[|[%!]\w|@@|<<<<<<<|Traceback|\d+[:|→\t]|\d+  +\S)|^\+|(?:#|//).*(?:rest of|omitted|existing)"
 )
 JSON_STRING = r'"(?:[^"\\\n]|\\.)*"'
-LOOSE_JSON = r"(?m)//|/\*|#|\||\?|^[A-Z]{3,7}[ /]|\b(?:string|number|boolean|integer|int|str|float|bool)\b"
+LOOSE_JSON = r"(?m)\.\.\.|//|/\*|#|\||\?|^[A-Z]{3,7}[ /]|\b(?:string|number|boolean|integer|int|str|float|bool)\b"
 # A part of a whole, or two versions of the same thing.
 EXCUSED = r"Cannot (?:overwrite|declare)|already been declared|Illegal (?:break|continue)"
 
@@ -61,7 +61,7 @@ def _readings(language: str, code: str) -> Iterator[str]:
         yield from (filled, f"f(\n{code}\n)", f"{{\n{code}\n}}", f"{code}\ndef f(): pass")
         last = filled.rpartition("\n")[2]
         yield f"{filled}\n{last[: len(last) - len(last.lstrip())]}    pass"
-        yield re.sub(r"(?m)^(\s*(?:async )?def .*[^:\s])$", r"\1: pass", filled)
+        yield re.sub(r"(?m)^([ \t]*(?:async )?def .*[^:\s])$", r"\1: pass", filled)
         for opening in ("if x:\n    pass\n", "try:\n    pass\n", "if x:\n"):
             yield opening + filled
         yield f"match x:\n{textwrap.indent(filled, '    ')}"

@@ -1,7 +1,6 @@
 """The copy of a project that reviewers work in: no ignored file, secret file, link or history, and keys masked."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from nexus.workspace.secrets import redact
@@ -21,15 +20,14 @@ def choose(files: dict[str, int]) -> list[str]:
     return chosen
 
 
-def copy(root: Path, paths: Iterable[str], destination: Path) -> None:
-    for path in paths:
-        try:
-            data = (root / path).read_bytes()
-        except OSError:
-            continue
-        if b"\0" not in data:  # no redactor can look into a binary file
-            (destination / path).parent.mkdir(parents=True, exist_ok=True)
-            (destination / path).write_bytes(masked(data.decode(errors="replace")).encode())
+def copy(root: Path, path: str, destination: Path) -> None:
+    try:
+        data = (root / path).read_bytes()
+    except OSError:  # gone since the survey, or not the user's to read
+        return
+    if b"\0" not in data:  # no redactor can look into a binary file
+        (destination / path).parent.mkdir(parents=True, exist_ok=True)
+        (destination / path).write_bytes(masked(data.decode(errors="replace")).encode())
 
 
 def masked(text: str) -> str:

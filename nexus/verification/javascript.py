@@ -21,11 +21,11 @@ console.log(JSON.stringify({ problems }));
 """
 MODULE_SYNTAX = (
     r"(?m)^import\b[^'\"(]{0,500}['\"].*|^export (?:\*|\{[^}]*\}).*|^export (?!default)"
-    r"|^export default(?= (?:async )?(?:function|class) \w)"
+    r"|^#!.*|^export default(?= (?:async )?(?:function|class) \w)"
 )
 # JSX, types and decorators are often labelled as JavaScript.
 DIALECT = (
-    r"(?m)</\w*>|/>|\w\??: (?:string|number|boolean|void|any|[A-Z]\w*)\b|^\s*(?:interface |type \w|@\w)| as \w+[;)]"
+    r"(?m)</\w*>|/>|\w\??: (?:string|number|boolean|void|any|[A-Z]\w*)\b|^[ \t]*(?:interface |type \w|@\w)| as \w+[;)]"
 )
 
 

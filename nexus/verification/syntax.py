@@ -10,7 +10,7 @@ from collections.abc import Callable
 LANGUAGES = {"py": "python", "python3": "python", "yml": "yaml", "js": "javascript", "mjs": "javascript"}
 # The project may be written for a newer Python than the one that runs Nexus.
 NEWER_PYTHON = (
-    r"""(?m)^\s*(type \w+.*=|(async def|def|class) \w+\[|except\*? [\w.]+,|lazy )|\bt["']|\bf["'].*\{[^}]*["'\\]"""
+    r"""(?m)^[ \t]*(type \w+.*=|(async def|def|class) \w+\[|except\*? [\w.]+,|lazy )|\bt["']|\bf["'].*\{[^}]*["'\\]"""
 )
 
 

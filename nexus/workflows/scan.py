@@ -22,7 +22,7 @@ from nexus.workflows.anchor import publish, tell
 from nexus.workflows.session import Session
 from nexus.workspace.survey import Survey, survey
 
-BATCH = 500
+PROGRESS_FILES = 2000
 
 
 def areas_named(focus: list[str]) -> list[str]:
@@ -93,10 +93,10 @@ async def _in_a_copy(session: Session, found: Survey) -> AsyncIterator[None]:
     paths += found.instructions
     with Scratch() as scratch:
         (copy := scratch.path.resolve() / root.name).mkdir()
-        for done in range(0, len(paths), BATCH):
-            if done and done % (10 * BATCH) == 0:
+        for done, path in enumerate(paths, 1):
+            if done % PROGRESS_FILES == 0:
                 tell(session, f"Preparing the files for review: {done:,} of {len(paths):,}")
-            exhibit.copy(root, paths[done : done + BATCH], copy)
+            exhibit.copy(root, path, copy)
             await asyncio.sleep(0)  # lets a stop through
         session.executor.chain = [_moved(provider, copy) for provider in chain]
         try:

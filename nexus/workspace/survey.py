@@ -114,7 +114,7 @@ def _entries(name: str, text: str) -> list[str]:
     if name == "requirements.txt":
         return text.splitlines()
     if not name.endswith((".json", ".toml")):
-        listing = r"(?m)^(?:require |\t)(\S+) v\d|^\s*gem ['\"]([\w-]+)|<dependency>[\s\S]{0,200}?<artifactId>([\w.-]+)"
+        listing = r"(?m)^(?:require |\t)(\S+) v\d|^ *gem ['\"]([\w-]+)|<dependency>[\s\S]{0,200}?<artifactId>([\w.-]+)"
         return ["".join(groups) for groups in re.findall(listing, text)]
     data = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
     tables = [data, data.get("project", {}), data.get("workspace", {}), data.get("tool", {}).get("poetry", {})]
