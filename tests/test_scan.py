@@ -144,7 +144,7 @@ def test_an_incomplete_scan_says_so_and_resumes_with_what_is_missing(world):
     world.api.scripts["ollama"] = [by_area(architecture=[finding("First")], docs=[finding("Last", line=2)])]
     result = world.nexus("scan", "--local", "--max-calls", "3")
     assert result.code == 1 and "no review of tests, docs" in result.out and "First" in result.out
-    result = world.nexus("resume", "--json")
+    result = world.nexus("resume", "--max-calls", "5", "--json")
     assert (result.code, len(result.outcomes)) == (0, 5)
     assert "Incomplete" not in result.json["output"] and "Last" in result.json["output"]
 

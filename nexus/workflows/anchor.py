@@ -92,7 +92,7 @@ async def _after_edit(session: Session) -> list[Check]:
     if not commands:
         return [Check("project checks", "not run", "none were found. Name them in verification.commands.")]
     runner = runner_for(session)
-    if environment.permission != "full":
+    if session.permission != "full":
         codex = environment.provider("codex")
         runner = replace(runner, sandbox=await working_sandbox(codex.find() if isinstance(codex, Program) else None))
         if not runner.sandbox and not await _allowed_without_sandbox(session, commands):

@@ -12,6 +12,7 @@ from nexus.core.errors import NexusError, UsageError, suggest
 from nexus.core.templates import render
 from nexus.core.text import count
 from nexus.failover.structured import parse
+from nexus.pipeline.steps import together
 from nexus.providers.base import Provider
 from nexus.providers.process import Scratch
 from nexus.verification import exhibit, review
@@ -74,9 +75,7 @@ async def _review(session: Session, areas: list[str], found: Survey) -> dict[str
             except NexusError as error:
                 errors[area] = error
 
-    async with asyncio.TaskGroup() as group:
-        for area in areas:
-            group.create_task(one(area))
+    await together(*map(one, areas))
     return errors
 
 
