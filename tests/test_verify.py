@@ -238,7 +238,7 @@ class Asker:
         return sys.argv[2] == "yes"
 
 async def main():
-    environment = Environment.trusted(Options(permission=sys.argv[1], provider="ollama"))
+    environment = Environment.trusted(Options(mode="simple", permission=sys.argv[1], provider="ollama"))
     session = Session.begin(environment, "execute", "Do it")
     session.asker = Asker() if sys.argv[2] else None
     await execute.run(session)

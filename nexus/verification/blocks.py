@@ -16,7 +16,8 @@ MARKED = re.compile(
 )
 OMISSION = re.compile(
     r"(?m)…|(?<![\w'\"])\.\.\.(?![\w(\['\"])|\{\{|\{%|\$\{|(?<![\w'\"])<[A-Za-z][\w -]*>"
-    r"|^[ \t]*(?:>>>|=>|\$ |In \[|[%!]\w|@@|<<<<<<<|Traceback|\d+[:|→\t]|\d+  +\S)|^\+|(?:#|//).*(?:rest of|omitted|existing)"
+    r"|^[ \t]*(?:>>>|=>|\$ |In \[|[%!]\w|@@|<<<<<<<|Traceback|\d+[:|→\t]|\d+  +\S)"
+    r"|^\+|(?:#|//).*(?:rest of|omitted|existing)"
 )
 JSON_STRING = r'"(?:[^"\\\n]|\\.)*"'
 LOOSE_JSON = r"(?m)\.\.\.|//|/\*|#|\||\?|^[A-Z]{3,7}[ /]|\b(?:string|number|boolean|integer|int|str|float|bool)\b"

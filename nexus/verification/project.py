@@ -12,12 +12,14 @@ from nexus.verification import baseline
 from nexus.verification.checks import LISTED_PROBLEMS, Check
 from nexus.verification.commands import Command
 from nexus.verification.failures import new_failures, ran_no_tests, some_tests_passed
+from nexus.verification.python import prefix_query
 from nexus.verification.runner import Outcome, Runner
 from nexus.verification.sandbox import DENIAL
 from nexus.workspace.checkpoints import Checkpoints
 from nexus.workspace.secrets import redact
 
 OUTPUT_BYTES = 6000
+RULERS = r"([=_⎯]{3})[=_⎯]{7,}|( ) {1,80}(?=\[ *\d+%\])"  # they only fill the room, and wrap when shown
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ async def _run_again(command: Command, runner: Runner, earlier: Runner) -> Outco
     if command.kind == "custom":  # it may name the project by its full path
         ways = [[word.replace(str(runner.root), str(earlier.root)) for word in way] for way in command.ways]
         command = replace(command, ways=ways)
+    if query := prefix_query(command):  # for the copy, the manager would make a new and empty environment
+        prefix = str(runner.root / (await runner.run(query)).output.rpartition("\n")[2])
+        command = replace(command, env={"VIRTUAL_ENV": prefix, "UV_PROJECT_ENVIRONMENT": prefix})
     return await earlier.run(command) if (earlier.root / command.folder).is_dir() else None
 
 
@@ -82,7 +87,8 @@ def _judged(command: Command, outcome: Outcome, timeout: float) -> Check:
     summary = f"exit code {outcome.code}"
     if outcome.code is None:
         summary = f"stopped after {duration(timeout)}; verification.timeoutSeconds allows more"
-    return Check(command.name, "failed", f"{summary}\n{clip(redact(outcome.output), OUTPUT_BYTES)}".strip())
+    output = re.sub(RULERS, r"\1\2", outcome.output)
+    return Check(command.name, "failed", f"{summary}\n{clip(redact(output), OUTPUT_BYTES)}".strip())
 
 
 def _compared(check: Check, command: Command, old: Outcome | None, new: Outcome, sandboxed: bool) -> Check:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def virtualenv(places: list[Path]) -> Path | None:
     return next((folder for folder in folders if os.path.isfile(folder / "pyvenv.cfg")), None)
 
 
+def prefix_query(command: Command) -> Command | None:
+    """For a command that runs through a package manager, one that prints where its environment lies."""
+    manager = next((run for run in MANAGERS.values() if command.ways[0][: len(run)] == run), None)
+    return replace(command, ways=[[*manager, "python", "-c", "import sys; print(sys.prefix)"]]) if manager else None
+
+
 def commands(places: list[Path]) -> Iterator[Command]:
     """`places` runs from the folder to check up to the project's root."""
     folder, venv = places[0], virtualenv(places)
@@ -40,8 +47,7 @@ def commands(places: list[Path]) -> Iterator[Command]:
         # A copy on the PATH would not see the packages of the project's environment. Linters need none.
         elsewhere = [[name, *arguments]] if kind == "lint" or not (venv or manager) else []
         cure = f"Install {name} in the project's environment."
-        env = {"POETRY_VIRTUALENVS_CREATE": "false"}
-        return Command(kind, name, [[*python, "-m", name, *arguments], *elsewhere], cure, env)
+        return Command(kind, name, [[*python, "-m", name, *arguments], *elsewhere], cure)
 
     settings = "\n".join(text_of(folder / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
 
@@ -56,11 +62,10 @@ def commands(places: list[Path]) -> Iterator[Command]:
     if os.path.isfile(folder / "manage.py") and "django" in text_of(folder / "manage.py") and not uses_pytest:
         yield Command("tests", "manage.py test", [[*python, "manage.py", "test", "--noinput"]])
     elif tests or uses_pytest:
-        pytest = tool("tests", "pytest", "-q", "-rfE", "--tb=short", "--continue-on-collection-errors")
         if not uses_pytest and (start := _unittest_start(folder, tests)):
-            yield Command("tests", "unittest", [[*python, "-m", "unittest", "discover", "-s", start]], env=pytest.env)
+            yield Command("tests", "unittest", [[*python, "-m", "unittest", "discover", "-s", start]])
         else:
-            yield pytest
+            yield tool("tests", "pytest", "-q", "-rfE", "--tb=short", "--continue-on-collection-errors")
     if configured("mypy", "mypy.ini", ".mypy.ini"):
         own = "\n".join([settings, text_of(folder / "mypy.ini"), text_of(folder / ".mypy.ini")])
         names_targets = re.search(r"(?m)^\[(tool\.)?mypy\]\n((?!\[).*\n)*?(files|packages|modules) *=", own)

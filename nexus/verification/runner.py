@@ -16,7 +16,7 @@ from nexus.verification.sandbox import Sandbox, placeholders
 
 KEPT_LINES, LINE_LENGTH = 10_000, 1000
 MISSING_TOOL = (
-    r"(?m)^\S*python[\d.]*: No module named \w+$|^error: no such command.*|^error: '?cargo-\w+'? is not installed.*"
+    r"(?m)(?<=: )No module named \w+$|^error: no such command.*|^error: '?cargo-\w+'? is not installed.*"
     r"|^error: rustup could not choose.*|^make\S*: \S+: (No such file or directory|Command not found)$"
 )
 NOT_FOUND = r"(?m)\S+: (command )?not found$"

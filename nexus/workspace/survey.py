@@ -77,6 +77,7 @@ def survey(root: Path, folder: str = ".") -> Survey:
     languages = {path: language for path in files if (language := LANGUAGES.get(path.rpartition(".")[2]))}
     tops = (path[len(prefix) :].partition("/") for path in files)
     manifests = sorted((path for path in files if path.rpartition("/")[2] in MANIFESTS), key=lambda p: p.count("/"))
+    changes = Counter(path for path in _changes(root) if path in files)
     return Survey(
         files,
         instructions=[name for name in INSTRUCTIONS if name in tree.files and stat.S_ISREG(tree.files[name].st_mode)],
@@ -89,7 +90,7 @@ def survey(root: Path, folder: str = ".") -> Survey:
         tests=sum(bool(TEST.search(path)) for path in languages),
         ci=sorted(path for path in tree.files if path.startswith(CI) and not is_secret_file(path))[:LISTED],
         largest=[(path, files[path]) for path in heapq.nlargest(LISTED, languages or files, key=files.__getitem__)],
-        most_changed=Counter(path for path in _changes(root) if path in files).most_common(LISTED),
+        most_changed=[(path, times) for path, times in changes.most_common(LISTED) if times > 1],
     )
 
 

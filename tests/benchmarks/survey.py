@@ -21,5 +21,5 @@ def measure() -> list[tuple[str, str, str]]:
             found = survey(world.project)
             found.markdown()
             seconds.append(time.perf_counter() - began)
-        assert len(found.files) == FILES and found.most_changed
+        assert len(found.files) == FILES
     return [(f"Survey of {FILES:,} files", f"{statistics.median(seconds):.2f} s", "at most 3 s")]
