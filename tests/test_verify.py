@@ -229,6 +229,8 @@ def test_a_failed_critique_is_only_a_notice(rig):
 PIPELINE = """
 import asyncio, json, sys
 from nexus.config.options import Options
+from nexus.core.request import Request
+from nexus.failover.call import Call
 from nexus.workflows import anchor, execute
 from nexus.workflows.environment import Environment
 from nexus.workflows.session import Session
@@ -244,6 +246,10 @@ async def main():
     await execute.run(session)
     first = await anchor.check(session, session.run.stages["answer"].output, "check", ["answer"])
     assert await anchor.check(session, "See absent/a.py:1.", "check", ["answer"]) == first, "it is replayed"
+    if sys.argv[2] == "revise":
+        async with session.editing():
+            await session.steps.call(Call("revision", Request(json.dumps(first), access="edit")))
+        first = await anchor.check(session, session.run.stages["revision"].output, "recheck", ["revision"])
     print(json.dumps(await anchor.critique(session, "Do it", "Done.", first, "critique", ["check"], None)))
 
 asyncio.run(main())
@@ -276,6 +282,14 @@ def test_a_new_failure_is_told_from_an_old_one_despite_an_editable_install(world
     new = [line for line in detail(found, "tests: pytest").splitlines() if line.startswith("New: ")]
     assert (found["verdict"], new) == ("failed", ["New: tests/test_calc.py::test_add"])
     assert "+    return a - b" in world.api.requests[-1], "the critic sees the diff"
+
+
+def test_a_revision_that_puts_the_file_back_ends_verified(world):
+    source, broken, _ = with_toolchain(world, "unittest")
+    mend = Write(source, ADD.format("+"))
+    world.api.scripts["ollama"] = [Write(source, broken), Say(), mend, Say("I fixed `calc.py`.")]
+    result = world.run(sys.executable, "-c", PIPELINE, "full", "revise")
+    assert "-1 != 5" in world.api.requests[2] and result.json["verdict"] == "passed"
 
 
 def test_a_command_that_names_the_project_is_run_again_on_the_old_files(world):

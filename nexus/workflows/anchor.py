@@ -36,11 +36,12 @@ async def check(session: Session, answer: str, id: str, needs: list[str]) -> Jso
         if session.environment.simulated:
             return json.dumps(document([Check("answer", "not run", SIMULATED)]))
         run, root = session.run, session.environment.project.root
-        checks = await check_answer(answer, run.start.prompt, root, run.changed_files, bool(run.stretches))
-        if run.changed_files:
+        changed = _ever_changed(session)
+        checks = await check_answer(answer, run.start.prompt, root, changed, bool(run.stretches))
+        if changed:
             # That an edit is well formed and truly reported does not show that it works.
             modest = [replace(check, proves=False) for check in checks + await asyncio.to_thread(_syntax, session)]
-            checks = await _after_edit(session) + modest
+            checks = await _after_edit(session, changed) + modest
         return json.dumps(document(checks))
 
     session.steps.announce(id, "Reality Anchor", needs)
@@ -82,12 +83,18 @@ def publish(session: Session, report: str, needs: list[str]) -> None:
     session.final_stage = "report"
 
 
-async def _after_edit(session: Session) -> list[Check]:
+def _ever_changed(session: Session) -> list[str]:
+    """A revision that puts a file back leaves no change behind, but must still be shown to pass."""
+    events = (entry.event for entry in session.journal.entries)
+    return sorted({path for event in events if isinstance(event, ev.FilesChanged) for path in event.files})
+
+
+async def _after_edit(session: Session, changed: list[str]) -> list[Check]:
     environment, run = session.environment, session.run
     commands = [
         command
         for command in commands_for(session, environment.project.root)
-        if any(Path(path).is_relative_to(command.folder) for path in run.changed_files)
+        if any(Path(path).is_relative_to(command.folder) for path in changed)
     ]
     if not commands:
         return [Check("project checks", "not run", "none were found. Name them in verification.commands.")]
@@ -97,7 +104,7 @@ async def _after_edit(session: Session) -> list[Check]:
         runner = replace(runner, sandbox=await working_sandbox(codex.find() if isinstance(codex, Program) else None))
         if not runner.sandbox and not await _allowed_without_sandbox(session, commands):
             return [not_run(command, NOT_ALLOWED) for command in commands]
-    edit = Edit(run.stretches[0].before, run.changed_files)
+    edit = Edit(run.stretches[0].before, changed)
     return await run_all(commands, runner, lambda text: tell(session, text), edit)
 
 
