@@ -46,9 +46,10 @@ def test_flags_beat_the_project_which_beats_the_user(world):
 
 def test_the_nearest_file_applies_in_a_subfolder_and_the_agent_is_told_where(world):
     world.write(".nexus.json", {"providers": {"primary": "ollama"}})
+    world.write("src/AGENTS.md", "FOLDER-RULE")
     world.project = world.write("src/deep/a.py", "").parent
     assert world.execute("Hi").outcomes == [("ollama", "ok")]
-    assert "src/deep/" in world.api.requests[0]
+    assert "src/deep/" in world.api.requests[0] and "FOLDER-RULE" in world.api.requests[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

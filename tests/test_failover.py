@@ -191,3 +191,9 @@ def test_status_says_how_to_get_what_is_missing(world):
     assert result.code == 0
     for words in ("npm install -g @anthropic-ai/claude-code", "ollama serve", "--mode simulate"):
         assert words in result.out
+
+
+def test_a_command_left_in_the_background_does_not_hide_a_stall(rig):
+    world = rig(codex=[Tool("exec_command", {"cmd": "sleep 600", "yield_time_ms": 500}), Fault("hang")])
+    world.configure(providers={"settings": {"codex": {"stallSeconds": 4}}})
+    assert world.execute("Go", "--provider", "codex").outcomes == [("codex", "stall"), ("claude-code", "ok")]

@@ -123,3 +123,11 @@ def test_a_secret_is_redacted(template):
 )
 def test_ordinary_code_is_not(code):
     assert redact(code) == code
+
+
+def test_what_the_projects_env_file_holds_is_masked_however_it_was_reached(rig):
+    world = rig(claude=[Shell("grep -rn = ."), Shell("cp .env copy.txt"), Fault("quota")])
+    world.write(".env", "DB_PASS=Zq81hunter2xx\nBUCKET=plain-looking\n")
+    world.execute("Go", "--permission", "full")
+    handed = world.api.to("codex")[0]
+    assert "copy.txt" in handed and "Zq81hunter2xx" not in handed and "plain-looking" not in handed

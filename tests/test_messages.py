@@ -116,7 +116,15 @@ def test_a_command_that_writes_is_recognised(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["npm test 2>&1", "ls >/dev/null", "grep 'a > b' f", "git stash list", "sed -n 1p f"]
+    "command",
+    [
+        "npm test 2>&1",
+        "ls >/dev/null",
+        "grep 'a > b' f",
+        "git stash list",
+        "python - <<'E'\nprint(2 > 1)\nE",
+        "sed -n 1p f",
+    ],
 )
 def test_a_command_that_only_reads_is_not(command):
     assert not changes_files(command)

@@ -86,8 +86,9 @@ def test_read_sees_the_project_and_its_history(rig, provider):
 
 
 @pytest.mark.parametrize("provider", CLIS)
-def test_a_denied_shell_write_blocks_the_run(rig, provider):
-    world = rig(**{provider: [Shell("echo x > b.txt"), Say("I wrote it.")]})
+@pytest.mark.parametrize("command", ["echo x > b.txt", "echo x > b.txt; echo done"])
+def test_a_denied_shell_write_blocks_the_run(rig, provider, command):
+    world = rig(**{provider: [Shell(command), Say("I wrote it.")]})
     assert world.execute("Write", "--provider", provider).code == 4
 
 

@@ -22,7 +22,7 @@ CHANGE = outline(
     step("plan", tools="read"), step("implement", tools="edit"), step("review", tools="read"),
     step("verify", tools="edit"), kind="change", permission="edit",
 )  # fmt: skip
-UNCHECKED = {"execution": {"verify": False}, "evaluation": {"enabled": False}} if False else {}
+UNCHECKED = {"execution": {"verify": False}, "evaluation": {"enabled": False}}
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_a_plan_that_stays_invalid_after_one_repair_gives_way_to_a_built_in_one(
     ],
 )
 def test_built_in_plans_differ_by_request_and_a_dry_run_draws_them(world, prompt, flags, stages):
-    world.write(".nexus.json", {"execution": {"useMetaPipeline": False}})
+    world.write(".nexus.json", UNCHECKED | {"execution": {"useMetaPipeline": False, "verify": False}})
     assert list(graph(full(world, prompt, "--dry-run", *flags))) == stages
     drawn = world.nexus("execute", prompt, "--dry-run", *flags).out
     assert all(stage in drawn for stage in stages) and f"{len(stages)} call" in drawn
@@ -203,3 +203,9 @@ def test_any_outline_gives_a_graph_that_runs_within_the_permission(steps, wanted
 
 
 BRIEF = Brief(Catalog(REPOSITORY), "", 0)
+
+
+def test_a_local_composer_cannot_turn_an_editing_task_into_talk(rig):
+    world = rig(**cast(outline(step("answer"))) | {"claude": [Fault("quota")], "codex": [Fault("quota")]})
+    result = full(world, "Fix the bug in a.py", "--permission", "edit")
+    assert (result.code, result.json["output"]) == (1, "") and "nexus resume" in result.err

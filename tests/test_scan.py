@@ -60,7 +60,7 @@ def test_masking_keeps_the_line_numbers():
     assert "HIDDEN" not in "".join(lines)
 
 
-@pytest.mark.parametrize("provider", ["claude", "codex", "ollama"])
+@pytest.mark.parametrize("provider", ["claude", "codex", "gemini", "ollama"])
 def test_reviewers_reach_no_ignored_or_secret_file(rig, provider):
     world = rig()
     world.commit(FILES | {"private/notes.txt": "MARK HIDDEN-IGNORED", "old.txt": "HIDDEN-HISTORY"})
@@ -77,9 +77,10 @@ def test_reviewers_reach_no_ignored_or_secret_file(rig, provider):
     steps = {
         "claude": [*(Tool("Read", {"file_path": path}) for path in paths), *map(Shell, commands)],
         "codex": [*(Shell(f"cat {path}") for path in paths), *map(Shell, commands)],
+        "gemini": [*(Tool("read_file", {"file_path": path}) for path in paths), *map(Shell, commands)],
         "ollama": [*(Tool("read", {"path": path}) for path in paths), Tool("search", {"text": "MARK"})],
     }[provider]
-    world.api.scripts[provider] = [*steps, Say(value={"findings": []})]
+    world.api.scripts[provider] = [*steps, Say('{"findings": []}', value={"findings": []})]
     before = snapshot(world.project)
     result = world.nexus("scan", "--focus", "security", "--provider", provider, "--no-failover")
     assert result.code == 0, result.err

@@ -49,7 +49,7 @@ def test_views_are_blind_side_by_side_and_spread_and_the_synthesizer_reads_them_
 def test_in_full_mode_the_composer_adds_a_specialist_who_may_read(rig):
     added = [{"role": "security engineer", "focus": "THE-FOCUS", "reads_project": True}]
     world = rig(**cast({"about_this_project": False, "specialists": added}))
-    world.configure(providers={"fallback": []})
+    world.configure(providers={"fallback": []}, evaluation={"enabled": False})
     assert world.nexus("analyze", "Store tokens in cookies?").code == 0
     (specialist,) = by_role(world, "Security Engineer")
     assert "THE-FOCUS" in specialist and "Blind spot" in specialist and specialist.body["tools"]

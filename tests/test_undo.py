@@ -126,7 +126,7 @@ def test_undo_says_what_it_cannot_reach(rig):
     world.commit({".gitignore": "*.log\n", "a.txt": "1\n"})
     assert world.execute("Go", "--permission", "full").json["changedFiles"] == ["a.txt", "out.log"]
     out = world.nexus("undo").out
-    assert "out.log, which git ignores" in out and "commits" in out
+    assert "out.log, which no checkpoint holds" in out and "commits" in out
     assert world.path("a.txt").read_text() == "1\n" and "Second" in world.git("log")
 
 
@@ -164,7 +164,7 @@ def test_a_large_folder_without_git_is_refused(tmp_path, monkeypatch):
     for name in "abc":
         (tmp_path / name).touch()
     with pytest.raises(UsageError, match="git init"):
-        checkpoints.Checkpoints(tmp_path).take("run")
+        checkpoints.Checkpoints(tmp_path).take("run", limited=True)
 
 
 def test_old_checkpoints_are_pruned_with_their_content(tmp_path, monkeypatch):
@@ -245,3 +245,37 @@ def test_random_edits_by_agent_and_user_then_undo_lose_no_byte_of_the_users(tmp_
         assert snapshot(root) == original
     asyncio.run(undo(db, str(root), undone.id, False, None, lambda *_: None))
     assert snapshot(root) == before_undo
+
+
+def test_a_line_that_the_user_added_survives_a_command_that_rewrote_the_file(rig):
+    world = rig()
+    user = lambda: [world.write("a.py", "one\nmine\n"), world.write("src/mine.py", "mine\n")]  # noqa: E731
+    command = Shell("sed -i s/one/two/ a.py; mkdir -p src; echo made > b.txt; mv dev.db app.sqlite; rm -r lib")
+    world.api.scripts["codex"] = [meanwhile(user, command), Say()]
+    world.commit({"a.py": "one\n", ".gitignore": "*.db\n", "dev.db": "the only copy"})
+    world.git("init", "-q", "lib")
+    world.execute("Go", "--permission", "full", "--provider", "codex")
+    result = world.nexus("undo", "--json").json
+    assert (result["restored"], result["heldBack"]) == (["b.txt"], ["a.py", "app.sqlite", "src/mine.py"])
+    assert "lib/.git, which no checkpoint holds" in result["beyondUndo"]
+
+
+def test_a_resumed_run_is_the_latest_and_what_was_done_in_between_is_not_its_own(world):
+    world.write("a.py", "one\ntwo\n")
+    world.api.scripts["ollama"] = [Write("a.py", "one\ntwo\nthree\n"), Fault("empty")]
+    stopped = world.execute("Edit", "--local", "--permission", "edit").json
+    world.write("a.py", "one\nthree\n")
+    edit(world, Write("other.py", "OTHER-RUN\n"))
+    world.api.scripts["ollama"] = [Write("a.py", "one\nthree\nfour\n"), Say()]
+    world.env["NEXUS_MODE"] = "full"
+    assert world.nexus("resume", stopped["id"]).code == 0 and "OTHER-RUN" not in world.api.requests[-1]
+    result = world.nexus("undo", "--json").json
+    assert (result["undid"], result["heldBack"]) == (stopped["id"], ["a.py"])
+
+
+def test_the_diff_of_a_file_in_another_encoding_applies_and_is_handed_over(rig):
+    world = rig(claude=[Shell(r"printf 'caf\351\n' | tee a.txt > $(printf 'caf\351')"), Fault("quota")])
+    world.commit({"a.txt": "one\n"})
+    assert world.execute("Go", "--permission", "full").json["provider"] == "codex"
+    assert world.run("sh", "-c", f"{NEXUS} show --diff | git apply -R").code == 0
+    assert not world.git("status", "--porcelain")

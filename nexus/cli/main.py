@@ -62,6 +62,8 @@ def _run() -> int:
         from nexus.store.database import database_file
 
         return _fail(f"Nexus cannot use its store, {database_file()}: {error}. Check the disk and the file.", 1)
+    except UnicodeEncodeError as error:
+        return _fail(f"{error.object[:200]!r} is not valid UTF-8, as names and arguments must be. Rename it.", 2)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -59,7 +59,7 @@ def show(
         elif sys.stdout.isatty():
             shown.patch(patch)
         else:
-            terminal.raw(patch)
+            sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
 
 
 @app.command(epilog="Example: nexus undo")

@@ -53,7 +53,7 @@ class Execution(Section):
     use_meta_pipeline: bool = Field(True, description="Let a model compose the plan; false uses the built-in plans.")
     max_parallel: int = Field(6, ge=1, le=64, description="Stages that may run at once.")
     max_calls: int = Field(30, ge=1, le=1000, description="Model calls that one run may make.")
-    verify: bool = Field(True, description="Accepted; it has no effect in this version.")
+    verify: bool = Field(True, description="In full mode, check the answer and any edit.")
 
 
 class ProviderSettings(Section):
@@ -99,6 +99,13 @@ class Verification(Section):
     timeout_seconds: float = Field(600, gt=0, le=86400, description="How long each check may take.")
 
 
+class Evaluation(Section):
+    enabled: bool = Field(True, description="In full mode, have other providers score the answer.")
+    revise_below: float = Field(5, ge=1, le=10, description="A score under this sends the answer back.")
+    revise_on_failed_check: bool = Field(True, description="A failed check sends the answer back.")
+    max_revisions: int = Field(1, ge=0, le=3, description="How often an answer may be sent back.")
+
+
 class Settings(Section):
     json_schema: str | None = Field(None, alias="$schema", description="A JSON Schema, for your editor.")
     version: Literal["1.0"] = Field("1.0", description="The version of this format.")
@@ -106,4 +113,5 @@ class Settings(Section):
     execution: Execution = Field(default_factory=Execution.model_construct)
     providers: Providers = Field(default_factory=Providers.model_construct)
     context: Context = Field(default_factory=Context.model_construct)
+    evaluation: Evaluation = Field(default_factory=Evaluation.model_construct)
     verification: Verification = Field(default_factory=Verification.model_construct)

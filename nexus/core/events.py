@@ -36,6 +36,7 @@ class Alive(Event):
     """A sign of life with nothing to show. A ping proves only that the connection is open."""
 
     ping: bool = False
+    awaits_tool: bool | None = None  # False: the model goes on, and any open tool runs in the background
 
 
 @dataclass

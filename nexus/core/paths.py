@@ -23,6 +23,13 @@ def is_repository(folder: Path) -> bool:
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
+def repository_of(folder: Path) -> Path | None:
+    """A repository in or above the home folder holds dotfiles, and does not count."""
+    home = Path.home().resolve()
+    places = (place for place in (folder, *folder.parents) if not home.is_relative_to(place))
+    return next(filter(is_repository, places), None)
+
+
 def inside(root: Path, path: Path | str) -> Path | None:
     """The real location of `path`, unless it or a link in it leads out of `root`."""
     real = Path(os.path.realpath(root / path))

@@ -48,6 +48,7 @@ class Attempt:
                 self.outcome, self.message, self.reset_at, self.text = outcome, message, reset_at, ""
 
 
+ANCHOR = "Reality Anchor"  # the role of the step that runs checks, and calls no model
 VERBS = {
     "read": "reading",
     "search": "searching",

@@ -57,4 +57,6 @@ async def brief(
                 ev.Notice(f'For {call.stage}, "{title}" was trimmed from {whole:,} to {limit:,} bytes to fit {name}.')
             )
     added = render("failover/prompt", inputs=inputs, repair=repair) if inputs or repair else ""
-    return replace(request, prompt="\n\n".join(filter(None, [request.prompt, added, handed])))
+    prompt = "\n\n".join(filter(None, [request.prompt, added, handed]))
+    # A diff can hold bytes that are not UTF-8, and Codex never answers a message with those in it.
+    return replace(request, prompt=prompt.encode(errors="replace").decode())

@@ -33,7 +33,7 @@ class Step:
 
 
 def names_a_secret_file(tool: ev.ToolStarted, root: str) -> bool:
-    words = re.split(r"[\s'\"<>|;&()=]+", tool.target.replace(f"{root}/", "")[:2000])
+    words = re.split(r"[\s'\"<>|;&()=*]+", tool.target.replace(f"{root}/", "")[:2000])
     return any(is_secret_file(word) for word in words if "." in word or "/" in word)
 
 

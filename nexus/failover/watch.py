@@ -60,6 +60,8 @@ async def watch(stream: Stream, stall_seconds: float, patience: Patience, record
                             on_timeout = stall
                         case ev.ToolFinished(id):
                             running_tools.discard(id)
+                        case ev.Alive(awaits_tool=bool(awaits)):
+                            running_tools, on_timeout = ({"unnamed"} if awaits else set()), stall
                         case ev.Text() | ev.Alive():
                             on_timeout = stall
                         case _ if on_timeout is not stall:  # usage and limits do not show that a retry has worked

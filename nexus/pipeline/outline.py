@@ -101,6 +101,8 @@ def _closed(steps: list[Step], calls: int) -> list[Step]:
 
 
 def _access(step: Step, outline: Outline, granted: Permission, alone: bool) -> Access:
+    if step.kind == "implement" and outline.permission != "read":
+        return granted
     if step.tools == "none":
         return "none"
     runs_commands = granted == outline.permission == "full"

@@ -44,9 +44,9 @@ def left_editing(db: sqlite3.Connection, project: str) -> list[str]:
 
 
 def with_checkpoints(db: sqlite3.Connection, project: str) -> list[str]:
-    """Newest first."""
-    query = """SELECT id FROM runs WHERE project = ?
-        AND EXISTS (SELECT 1 FROM events WHERE run = id AND type = 'Checkpointed') ORDER BY rowid DESC LIMIT 100"""
+    """The one that edited last comes first."""
+    query = """SELECT id FROM runs JOIN events ON run = id WHERE project = ? AND type = 'Checkpointed'
+        GROUP BY id ORDER BY max(events.rowid) DESC LIMIT 100"""
     return [row["id"] for row in db.execute(query, (project,))]
 
 

@@ -16,7 +16,7 @@ from nexus.core.text import duration, one_line
 from nexus.ui.terminal import console, visible
 
 MARKS = {"pending": ("·", "dim"), "ok": ("✓", "green"), "failed": ("✗", "red"), "interrupted": ("■", "yellow")}
-TAIL_LINES = 8
+STAGE_LINES, TAIL_LINES = 14, 8
 
 
 class LiveView:
@@ -52,7 +52,9 @@ class LiveView:
     def _draw(self) -> RenderableType:
         stages = list(self._run.stages.values())
         working = {attempt.stage: attempt for attempt in list(self._run.attempts) if attempt.outcome == "running"}
-        lines = [self._stage(stage, working.get(stage.id), alone=len(stages) == 1) for stage in stages]
+        first = next((index for index, stage in enumerate(stages) if stage.status in ("running", "pending")), 0)
+        first = max(0, min(first - 2, len(stages) - STAGE_LINES))
+        lines = [self._stage(s, working.get(s.id), alone=len(stages) == 1) for s in stages[first : first + STAGE_LINES]]
         match self._aside:
             case ev.Waiting(reason, until):
                 left = f": {timedelta(seconds=max(0, round(until - time.time())))} left" if until else ""

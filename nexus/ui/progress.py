@@ -11,14 +11,18 @@ class Narrator:
     def __init__(self, progress_lines: bool = True) -> None:
         self._progress_lines = progress_lines
         self._said: set[object] = set()
+        self._passed: dict[str, list[Attempt]] = {}  # by stage, until its next attempt
 
     def __call__(self, run: Run, entry: ev.Entry) -> None:
         match entry.event:
-            case ev.AttemptStarted(provider) | ev.Skipped(provider):
-                last = next((attempt for attempt in reversed(run.attempts[:-1]) if attempt.stage == entry.stage), None)
-                if last and last.provider != provider and last.outcome not in ("ok", "interrupted"):
-                    # Every stage meets the same limit; once is enough.
-                    self._once((last.provider, _label(last)), f"↪ {cause(last)} → {provider}", "yellow")
+            case ev.Skipped():
+                self._passed.setdefault(entry.stage, []).append(run.attempts[-1])
+            case ev.AttemptEnded(outcome) if outcome in LABELS:
+                self._passed.setdefault(entry.stage, []).append(run.attempts[entry.attempt - 1])
+            case ev.AttemptStarted(provider):
+                for passed in self._passed.pop(entry.stage, []):
+                    if passed.provider != provider:  # every stage meets the same limit; once is enough
+                        self._once((passed.provider, _label(passed)), f"↪ {cause(passed)} → {provider}", "yellow")
             case ev.Waiting(reason, until):
                 say(f"{reason} until {clock_time(until)}." if until else f"{reason}.", "yellow")
             case ev.Notice(text):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from nexus.core.run import Run
+from nexus.core.run import ANCHOR, Run
 from nexus.core.text import clip, count, duration, one_line
 from nexus.store.runs import Summary
 from nexus.ui.terminal import answer, out, say, table
@@ -25,9 +25,10 @@ def footer(run: Run, quiet: bool) -> None:
         say(run.error or "Stopped.", "red")
     if quiet:
         return
+    _findings(run, say)
     _changed_files(run, say)
     if run.changed_files:
-        say(f"See them with `nexus show {run.id} --diff`; revert with `nexus undo {run.id}`.", "dim")
+        say(f"Review: nexus show --diff · Revert: nexus undo {run.id}", "dim")
     if run.status in ("failed", "interrupted") and run.attempts:
         limited = any(attempt.reset_at for attempt in run.attempts) and not run.start.simulated
         say(f"Continue with: nexus resume {run.id}" + " (add --wait to sleep until the reset)" * limited)
@@ -55,6 +56,7 @@ def details(run: Run) -> None:
             out(stage.output)
     if lines := [*run.notices, *filter(None, [run.degraded, run.error])]:
         out("\n" + "\n".join(lines), "yellow")
+    _findings(run, out)
     _changed_files(run, out)
     if run.output:
         out("\nAnswer", "bold")
@@ -72,8 +74,9 @@ def plan(run: Run, chain: list[str]) -> None:
             + f"  ← {', '.join(needs)}" * bool(needs)
         )
     made = sum(stage.provider is not None for stage in run.stages.values())
-    calls = count(len(pending), "call") + f", besides the {made} that made this plan," * bool(made)
-    out(f"{calls} on {' → '.join(chain)}, with {run.options['permission']} permission.")
+    calls = count(sum(stage.role != ANCHOR for stage in pending), "call")
+    out(f"{calls}{f', after {made} to compose the plan' * bool(made)}, with {run.options['permission']} permission.")
+    out(f"Providers: {' → '.join(chain)}")
 
 
 def patch(text: str) -> None:
@@ -95,6 +98,18 @@ def history(summaries: list[Summary]) -> None:
         for run in summaries
     ]
     return table(["Run", "When", "Status", "Provider", "Task"], rows)
+
+
+def _findings(run: Run, write: Callable[[str, str], None]) -> None:
+    """Verification and scores, except for the commands whose answer is that very report."""
+    if run.verification and run.start.command != "verify" and not run.start.simulated and run.verification["checks"]:
+        from nexus.ui import verification
+
+        verification.show(run.verification, write)
+    if run.evaluation and run.start.command != "evaluate":
+        from nexus.ui import evaluation
+
+        evaluation.show(run.evaluation, write)
 
 
 def _changed_files(run: Run, write: Callable[[str], None]) -> None:

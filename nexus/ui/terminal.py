@@ -19,8 +19,13 @@ def visible(text: str) -> str:
     return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-@cache
 def console(stderr: bool = False) -> "Console":
+    """One per stream: a line makes way for the live view only if both go through the same one."""
+    return _console(stderr)
+
+
+@cache
+def _console(stderr: bool) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -40,7 +45,7 @@ def out(text: str = "", style: str = "") -> None:
 def _line(text: str, style: str, stderr: bool) -> None:
     stream = sys.stderr if stderr else sys.stdout
     if stream.isatty():
-        console(stderr).print(visible(text), style=style, soft_wrap=True)
+        console(stderr).print(visible(text), style=style, overflow="fold")
     else:
         print(visible(text), file=stream, flush=True)
 

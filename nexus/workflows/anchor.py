@@ -8,6 +8,7 @@ from pathlib import Path
 from nexus.core import events as ev
 from nexus.core.errors import NexusError
 from nexus.core.request import Json
+from nexus.core.run import ANCHOR
 from nexus.core.text import one_line
 from nexus.providers.program import Program
 from nexus.verification import critique as critic
@@ -17,7 +18,7 @@ from nexus.verification.checks import Check, document
 from nexus.verification.commands import Command
 from nexus.verification.project import Edit, not_run, run_all
 from nexus.verification.runner import Runner, working_sandbox
-from nexus.workflows.editing import net_changes
+from nexus.workflows.changes import net_changes, patch_of
 from nexus.workflows.session import Session
 from nexus.workspace.checkpoints import Checkpoints
 from nexus.workspace.secrets import is_secret_file
@@ -44,7 +45,7 @@ async def check(session: Session, answer: str, id: str, needs: list[str]) -> Jso
             checks = await _after_edit(session, changed) + modest
         return json.dumps(document(checks))
 
-    session.steps.announce(id, "Reality Anchor", needs)
+    session.steps.announce(id, ANCHOR, needs)
     return dict(json.loads(await session.steps.step(id, "", work)))
 
 
@@ -54,7 +55,7 @@ async def critique(
     """Layer 3: the verification with `critique` added, or as it was if no model could give one."""
     session.steps.announce(id, "Critic", needs)
     try:
-        material = {"Task": task, "Answer": answer, "Changes": await asyncio.to_thread(_diff, session)}
+        material = {"Task": task, "Answer": answer, "Changes": await diff_of(session)}
         reply = await session.steps.call(critic.call(id, material, verification, avoid))
     except NexusError as error:
         session.notice(f"The checks stand without a critique. {one_line(str(error))}")
@@ -129,7 +130,7 @@ def _syntax(session: Session) -> list[Check]:
     return check_syntax(checkpoints.root, earlier)
 
 
-def _diff(session: Session) -> str:
-    checkpoints = Checkpoints(session.environment.project.root)
-    stretches = [stretch for stretch in session.run.stretches if checkpoints.has(stretch.before)]
-    return "".join(checkpoints.diff(stretch.before, stretch.after or stretch.before, True) for stretch in stretches)
+async def diff_of(session: Session) -> str:
+    if not session.run.stretches:
+        return ""
+    return await asyncio.to_thread(patch_of, session.run, Checkpoints(session.environment.project.root))

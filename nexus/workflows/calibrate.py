@@ -108,7 +108,7 @@ def _plan(session: Session, judges: list[str]) -> None:
     options, calls = session.environment.options, count(len(stages), "call")
     if options.max_calls and options.max_calls < len(stages):
         raise UsageError(f"The exam needs {calls}, more than --max-calls. Raise it, or pick one judge with --provider.")
-    session.executor.max_calls = len(stages)
+    session.executor.max_calls = session.executor.calls + len(stages)
     session.notice(f"The exam makes up to {calls}, on {', '.join(judges)}. A judge stops once it cannot pass.")
     for stage in stages if options.dry_run else []:
         session.steps.announce(stage, "Judge")

@@ -8,11 +8,12 @@ from typing import TypeVar
 
 from nexus.core import events as ev
 from nexus.core.errors import NexusError
-from nexus.core.run import Run
+from nexus.core.paths import repository_of
 from nexus.store import runs
 from nexus.store.journal import Journal
 from nexus.store.locks import Lock
-from nexus.workspace.checkpoints import Change, Checkpoints, is_under
+from nexus.workflows.changes import edited_by_tools, net_changes, patch_of
+from nexus.workspace.checkpoints import Checkpoints, is_under
 
 T = TypeVar("T")
 
@@ -23,7 +24,9 @@ class Editing:
         self.checkpoints = Checkpoints(Path(journal.run.project))
         self._include = include
         self._looking = asyncio.Lock()
-        self._lock = Lock(f"edit-{self.checkpoints.key}")
+        # A package with settings of its own still shares its files with the repository around it.
+        root = self.checkpoints.root
+        self._lock = Lock(f"edit-{Checkpoints(repository_of(root) or root).key}")
 
     async def __aenter__(self) -> "Editing":
         if not self._lock.acquire():
@@ -38,7 +41,10 @@ class Editing:
                 event = ev.Progress(f"Taking a checkpoint: {done:,} of {total:,} files")
                 loop.call_soon_threadsafe(self.journal.record, event)
 
-            commit = await _to_the_end(lambda: self.checkpoints.take(self.journal.run.id, self._include, progress))
+            # The size limit is for a run's start alone: whatever an agent has made must stay undoable.
+            run = self.journal.run
+            limited = not run.stretches and run.start.command != "undo"
+            commit = await _to_the_end(lambda: self.checkpoints.take(run.id, self._include, progress, limited))
             self.journal.record(ev.Checkpointed(commit))
         except BaseException:
             self._lock.release()
@@ -59,9 +65,8 @@ class Editing:
         run, checkpoints = self.journal.run, self.checkpoints
 
         def look() -> tuple[list[str], str]:
-            first = next(stretch.before for stretch in run.stretches if checkpoints.has(stretch.before))
-            now = checkpoints.take(run.id, checkpoints.paths(first))
-            return [change.path for change in checkpoints.changes(first, now)], checkpoints.diff(first, now, True)
+            now = checkpoints.take(run.id, checkpoints.paths(run.stretches[-1].before))
+            return [change.path for change in net_changes(run, checkpoints, now)], patch_of(run, checkpoints, now)
 
         async with self._looking:  # stages side by side share one index
             return await _to_the_end(look)
@@ -94,7 +99,7 @@ class Editing:
         ignored = {*old.ignored, *new.ignored}
         unseen = {path for path in edited_by_tools(journal) if path not in changed and is_under(path, ignored)}
         unseen |= {path for path in old.ignored if not os.path.lexists(checkpoints.root / path)}
-        beyond = [f"{path}, which git ignores" for path in sorted(unseen)]
+        beyond = [f"{path}, which no checkpoint holds" for path in sorted(unseen)]
         beyond += ["the commits or the change of branch"] * (old.head != new.head)
         ran = any(
             isinstance(entry.event, ev.ToolStarted) and entry.event.kind == "command" for entry in journal.entries
@@ -104,33 +109,6 @@ class Editing:
                 "what commands did to ignored files" + " or outside the project" * (run.options["permission"] == "full")
             )
         return ev.FilesChanged(after, sorted(changed | unseen), list(dict.fromkeys(run.out_of_reach + beyond)))
-
-
-def net_changes(run: Run, checkpoints: Checkpoints, last: str = "") -> list[Change]:
-    """What the run's sittings changed, taken together. `last` closes one that is still open."""
-    merged: dict[str, Change] = {}
-    for stretch in run.stretches:
-        if checkpoints.has(stretch.before):
-            for change in checkpoints.changes(stretch.before, stretch.after or last or stretch.before):
-                merged[change.path] = Change(change.path, merged.get(change.path, change).before, change.after)
-    return [change for _, change in sorted(merged.items()) if change.before != change.after]
-
-
-def edited_by_tools(journal: Journal) -> dict[str, list[str]]:
-    """By path in the project, the texts that edit tools wrote. A failed edit wrote nothing."""
-    root = journal.run.project
-    tools: dict[tuple[int, str], ev.ToolStarted] = {}
-    for entry in journal.entries:
-        match entry.event:
-            case ev.ToolStarted(id, "edit") as tool:
-                tools[entry.attempt, id] = tool
-            case ev.ToolFinished(id, False):
-                tools.pop((entry.attempt, id), None)
-    written: dict[str, list[str]] = {}
-    for tool in tools.values():
-        for path, text in tool.written.items():
-            written.setdefault(os.path.relpath(os.path.realpath(os.path.join(root, path)), root), []).append(text)
-    return written
 
 
 async def _to_the_end(work: Callable[[], T]) -> T:

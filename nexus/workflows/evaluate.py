@@ -24,5 +24,3 @@ async def run(session: Session) -> None:
     steps.announce("report", "Report", list(session.run.stages))
     await steps.step("report", "Report", write)
     session.final_stage = "report"
-    if minimum and evaluation["score"] < minimum:
-        raise StandardMissed(f"The score, {evaluation['score']:g}, is below --min-score {minimum:g}.")

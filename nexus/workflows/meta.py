@@ -24,7 +24,11 @@ async def run_full(session: Session) -> None:
         )
     else:
         outline = built_in(request, session.permission, calls_left(session))
-    if reliable := is_reliable(session.steps):
+    reliable = is_reliable(session.steps)
+    if not reliable and session.permission != "read":
+        # A small model's plan might only talk about the change, and the run would still look done.
+        outline = built_in(request, session.permission, calls_left(session))
+    if reliable:
         await _settle_permission(session, outline.needs)
         brief = await _settle_ambiguities(session, replace(brief, criteria=outline.criteria), outline.ambiguities)
     await carry_out(session, plan_of(outline, brief, session.permission, calls_left(session), reliable))

@@ -8,6 +8,7 @@ from nexus.pipeline.composer import STAGE as COMPOSE
 from nexus.pipeline.dialectic import Brief
 from nexus.pipeline.plan import Plan
 from nexus.pipeline.runner import Runner
+from nexus.workflows import quality
 from nexus.workflows.session import Session
 
 
@@ -40,7 +41,10 @@ async def carry_out(session: Session, plan: Plan) -> None:
     for stage in plan.stages:
         session.steps.announce(stage.id, stage.role, stage.needs or first)
     if environment.options.dry_run:
-        return
+        return quality.foresee(session, plan)
     async with session.editing() if plan.edits else nullcontext():
         await Runner(session.steps, plan, session.run.start.prompt, environment.settings.execution.max_parallel).run()
     session.final_stage = plan.final.id
+    session.report_denials()  # a blocked task is not worth judging
+    if environment.full:
+        await quality.assure(session, plan)

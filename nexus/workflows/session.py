@@ -1,6 +1,7 @@
 """The life of a run: begun or resumed, carried out by its workflow, and closed whatever happens."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, replace
@@ -23,6 +24,8 @@ from nexus.store.database import connect, open_store
 from nexus.store.journal import Journal, run_lock
 from nexus.workflows.editing import Editing
 from nexus.workflows.environment import Environment
+from nexus.workspace.instructions import surrounding_instructions
+from nexus.workspace.secrets import guard
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Session:
         self.executor = Executor(environment.chain, health, self.journal, environment.max_calls)
         self.executor.wait = environment.options.wait and not environment.simulated
         self.executor.calls = sum(stage.provider is not None for stage in self.run.stages.values())
+        guard(environment.project.root)
         self.steps = Steps(self.journal, self.executor)
 
     @property
@@ -51,9 +55,10 @@ class Session:
 
     @property
     def whereabouts(self) -> str:
-        """Agents work from the project's root, so they are told if the user is not there."""
-        folder = self.run.start.arguments.get("folder", ".")
-        return "" if folder == "." else f"The user is working in the project's folder {folder}/."
+        """Agents work from the project's root, so they are told if the user is not there, and of the rules there."""
+        folder, root = self.run.start.arguments.get("folder", "."), self.environment.project.root
+        place = "" if folder == "." else f"The user is working in the project's folder {folder}/."
+        return "\n\n".join(filter(None, [place, *surrounding_instructions(root, root / folder)]))
 
     @classmethod
     def begin(cls, environment: Environment, command: str, prompt: str, arguments: Json | None = None) -> "Session":
@@ -89,7 +94,7 @@ class Session:
     async def perform(self) -> int:
         """Run the workflow to its end, and return the exit code. If cancelled, the run is left ready to resume."""
         timeout = self.environment.options.timeout
-        end, code = ev.RunEnded("interrupted"), 1
+        end, code = None, 1
         try:
             async with asyncio.timeout(timeout):
                 await self._work()
@@ -100,14 +105,18 @@ class Session:
             code = error.exit_code
             end = ev.RunEnded(STATUSES.get(code, "failed"), self.final_stage, str(error))
         finally:
-            self.journal.record(end)
+            self.journal.record(end or ev.RunEnded("interrupted", self.final_stage))
             self.journal.lock.release()
         return code
 
     async def _work(self) -> None:
         workflow: Callable[[Session], Awaitable[None]] = import_module(f"nexus.workflows.{self.run.start.command}").run
         await workflow(self)
-        self._report_denials()
+        self.report_denials()
+        if self.environment.options.min_score and self.final_stage:
+            from nexus.workflows.quality import hold_to_minimum
+
+            await hold_to_minimum(self)
 
     @asynccontextmanager
     async def editing(self) -> AsyncIterator[None]:
@@ -126,10 +135,10 @@ class Session:
             finally:
                 self.executor.changes = None
 
-    def _report_denials(self) -> None:
+    def report_denials(self) -> None:
         """An agent that was denied still ends its turn cheerfully, so the denials decide."""
         denials = [denial for attempt in self.run.attempts for denial in attempt.denials]
-        if not denials:
+        if not denials or self.run.start.command not in TAKE_A_PERMISSION:
             return
         permission = self.permission
         writes = [denial for denial in denials if denial.changes_files]
@@ -143,11 +152,14 @@ class Session:
         self.notice(f"The task tried to {action} and was denied. {cure}")
 
 
+TAKE_A_PERMISSION = ("execute",)  # the other commands only ever read, so a denial is nothing to mend
 STATUSES: dict[int, ev.Status] = {3: "rejected", 4: "blocked"}
 
 
 def _resumed_options(stored: Options, given: Options) -> Options:
     """The run keeps its mode, its permission and its limits on where it may go. The rest can be given anew."""
+    if given.mode == os.environ.get("NEXUS_MODE") != "simulate":  # a standing default, not a wish for this run
+        given = replace(given, mode=None)
     for flag, old, new in (("mode", stored.mode, given.mode), ("permission", stored.permission, given.permission)):
         if new not in (None, old):
             raise UsageError(f"A run is resumed as it began, with --{flag} {old}. For {new}, start a new run.")

@@ -14,7 +14,8 @@ from nexus.core.text import count
 from nexus.store import runs
 from nexus.store.journal import Journal, Listener
 from nexus.workflows.authorship import unexplained
-from nexus.workflows.editing import Editing, net_changes
+from nexus.workflows.changes import net_changes, patch_of
+from nexus.workflows.editing import Editing
 from nexus.workspace.checkpoints import KEPT_DAYS, KEPT_RUNS, Checkpoints
 from nexus.workspace.restore import restore
 
@@ -89,7 +90,7 @@ async def diff_of(journal: Journal) -> str:
         raise UsageError(f"Run {run.id} is still under way. Its diff is ready once it ends.")
     if run.stretches[-1].after is None:
         await Editing(journal).close_killed_runs()
-    return "".join(checkpoints.diff(stretch.before, stretch.after or stretch.before) for stretch in run.stretches)
+    return patch_of(run, checkpoints, hide_secrets=False)
 
 
 def _latest_with_changes(db: sqlite3.Connection, project: str) -> Journal:

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nexus.core.errors import NexusError, UsageError
-from nexus.core.paths import data_folder
+from nexus.core.paths import data_folder, repository_of
 from nexus.workspace.git import git, names, nul_joined
 from nexus.workspace.secrets import is_secret_file
-from nexus.workspace.tree import TooLarge, Tree, in_repository, scan
+from nexus.workspace.tree import TooLarge, Tree, scan
 
 MAX_FILE_BYTES = 100_000_000
 MAX_FILES_WITHOUT_GIT, MAX_BYTES_WITHOUT_GIT = 20_000, 1_000_000_000
@@ -57,9 +57,15 @@ class Checkpoints:
         self.key = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         self.folder = data_folder() / "checkpoints" / self.key
 
-    def take(self, run: str, include: Iterable[str] = (), progress: Callable[[int, int], None] | None = None) -> str:
+    def take(
+        self,
+        run: str,
+        include: Iterable[str] = (),
+        progress: Callable[[int, int], None] | None = None,
+        limited: bool = False,
+    ) -> str:
         """A commit of the tree as it is now. Paths in `include` are taken even if they are ignored by now."""
-        tree = self._scan()
+        tree = self._scan(limited)
         for path in include:
             if path not in tree.files and os.path.realpath((self.root / path).parent) == str((self.root / path).parent):
                 with suppress(OSError):
@@ -136,7 +142,7 @@ class Checkpoints:
             )
             for at in range(0, len(paths), 500)
         )
-        return b"".join(patches).decode(errors="replace")
+        return b"".join(patches).decode(errors="surrogateescape")
 
     def contents(self, versions: Iterable[Version | None]) -> dict[str, bytes]:
         """By blob."""
@@ -161,12 +167,12 @@ class Checkpoints:
             if other.stat().st_mtime < oldest:
                 shutil.rmtree(other, ignore_errors=True)
 
-    def _scan(self) -> Tree:
+    def _scan(self, limited: bool) -> Tree:
         if Path.home().resolve().is_relative_to(self.root):
             raise UsageError(
                 f"Nexus does not edit in {self.root}, which holds your whole home. Go to a project folder."
             )
-        if in_repository(self.root):
+        if not limited or repository_of(self.root):
             return scan(self.root)
         with suppress(TooLarge):
             tree = scan(self.root, MAX_FILES_WITHOUT_GIT)

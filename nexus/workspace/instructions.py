@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from nexus.core.paths import inside
+from nexus.core.paths import inside, repository_of
 from nexus.workspace.secrets import is_secret_file, redact
 
 MAX_CHARACTERS = 100_000
@@ -18,6 +18,14 @@ def project_instructions(root: Path, names: Sequence[str] = ("AGENTS.md", "CLAUD
         if text := with_imports(root / name, root):
             return f"The project's instructions, from {name}:\n\n{redact(text)}"
     return ""
+
+
+def surrounding_instructions(root: Path, folder: Path) -> list[str]:
+    """Those of each folder from the repository's top down to `folder`, but for the root's own."""
+    top = repository_of(root) or root
+    places = [place for place in reversed([folder, *folder.parents]) if place.is_relative_to(top) and place != root]
+    names = [[str((place / name).relative_to(top)) for name in ("AGENTS.md", "CLAUDE.md")] for place in places]
+    return [project_instructions(top, pair) for pair in names]
 
 
 def with_imports(file: Path, root: Path | None = None) -> str:

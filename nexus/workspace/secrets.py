@@ -2,17 +2,20 @@
 
 import os
 import re
-from functools import cache
-from pathlib import PurePath
+import time
+from functools import cache, lru_cache
+from pathlib import Path, PurePath
 
 MASK = "[redacted]"
 SECRET_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|signing)[_-]?key)"
+SECRET_WORD = r"(?:SECRET|TOKEN|PASS(?:WORD|WD)?|_KEY)(?![A-Z])"  # in a variable's name
 SECRET_FOLDERS = {".git", ".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets", ".secrets"}
 SECRET_FILES = (
     r"\.env(?!\.(?:example|sample|template|dist)$)(?:[._-].*|rc)?|.*\.env|\.?(?:netrc|npmrc|pypirc|pgpass|htpasswd)"
     r"|\.git-credentials|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:pem|key|p12|pfx|jks|keystore|tfvars|tfstate|kdbx)"
     r"|\.?(?:credentials|secrets?|auth|service[-_]account[^/]*)\.(?:json|ya?ml|toml|ini|txt)|\.?credentials"
 )
+_guarded: set[Path] = set()
 
 
 def is_secret_file(path: PurePath | str) -> bool:
@@ -21,13 +24,31 @@ def is_secret_file(path: PurePath | str) -> bool:
     return bool(parts) and (not SECRET_FOLDERS.isdisjoint(parts) or bool(re.fullmatch(SECRET_FILES, parts[-1])))
 
 
+def guard(root: Path) -> None:
+    """From now on, also mask what this project's .env files hold, wherever it turns up."""
+    _guarded.add(root)
+
+
 def redact(text: str) -> str:
-    for name, value in os.environ.items():
-        if len(value) >= 8 and re.search(f"{SECRET_NAME}$", name, re.IGNORECASE):
-            text = text.replace(value, MASK)
+    for secret in _known_secrets(frozenset(_guarded), int(time.monotonic())):
+        text = text.replace(secret, MASK)
     for pattern in _patterns():
         text = pattern.sub(rf"\g<keep>{MASK}", text)
     return text
+
+
+@lru_cache(maxsize=1)
+def _known_secrets(roots: frozenset[Path], second: int) -> list[str]:
+    """Longest first. `second` has them read again, since an agent may write such a file."""
+    found = {value for name, value in os.environ.items() if re.search(f"{SECRET_NAME}$", name, re.IGNORECASE)}
+    for file in (file for root in roots for glob in (".env*", "*.env", "*/.env*") for file in root.glob(glob)):
+        if is_secret_file(file.name) and os.path.isfile(file) and os.access(file, os.R_OK):
+            with file.open(encoding="utf-8-sig", errors="replace") as handle:
+                settings = re.findall(r"(?m)\b((\w+) *= *[\"']?([^\s\"']{6,}))", handle.read(100_000))
+            # A plain value such as "production" is masked only beside its name.
+            for line, name, value in settings:
+                found.add(value if re.search(SECRET_WORD, name.upper()) else line)
+    return sorted((secret for secret in found if len(secret) >= 8), key=len, reverse=True)
 
 
 @cache
@@ -41,7 +62,7 @@ def _patterns() -> list[re.Pattern[str]]:
         r"(?i)(?P<keep>authorization[\"']?: *[\"']?(?:bearer|basic|token) )[\w.~+/=-]{8,}",
         rf"(?i)(?P<keep>{SECRET_NAME}[\"']? *[:=] *[\"'])[^\s\"']{{6,}}(?=[\"'])",
         # Unquoted, only what looks like a settings line counts, so that `token = read_token()` stays readable.
-        rf"(?m)(?P<keep>{SECRET_NAME.upper()}=)[^\s\"'$(][^\s]{{5,}}",
+        rf"(?m)(?P<keep>(?:{SECRET_NAME.upper()}|{SECRET_WORD}\w{{0,30}})=)[^\s\"'$(][^\s]{{5,}}",
         rf"(?im)(?P<keep>{SECRET_NAME} *[:=] *)(?=[^\s]{{0,200}}\d)[\w+/=!@#%^&*-]{{8,}}(?=\r?$)",
     ]
     return [re.compile(source) for source in sources]

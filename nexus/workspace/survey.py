@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nexus.core.errors import UsageError
+from nexus.core.paths import repository_of
 from nexus.core.text import count, one_line
 from nexus.workspace.git import git, names
 from nexus.workspace.secrets import is_secret_file, redact
-from nexus.workspace.tree import TooLarge, in_repository, scan
+from nexus.workspace.tree import TooLarge, scan
 
 MAX_FILES, MAX_MANIFEST_BYTES = 1_000_000, 1_000_000
 LISTED, LISTED_DEPENDENCIES, COMMITS = 10, 60, 500
@@ -95,7 +96,7 @@ def survey(root: Path, folder: str = ".") -> Survey:
 
 
 def _changes(root: Path) -> list[str]:
-    if not in_repository(root):
+    if not repository_of(root):
         return []
     options = ("--format=", "--name-only", "--relative", "--no-renames", "--no-show-signature", "-z")
     return names(git(root, "log", f"-{COMMITS}", *options, check=False))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus.core.errors import NexusError
-from nexus.core.paths import is_repository
+from nexus.core.paths import is_repository, repository_of
 from nexus.workspace.git import git, names, nul_joined
 
 # What a folder without git would almost surely ignore.
@@ -25,15 +25,9 @@ class Tree:
     ignored: set[str] = field(default_factory=set)  # an ignored folder stands for all that is in it
 
 
-def in_repository(root: Path) -> bool:
-    """A repository in or above the home folder holds dotfiles, and does not count."""
-    home = Path.home().resolve()
-    return any(is_repository(place) for place in (root, *root.parents) if not home.is_relative_to(place))
-
-
 def scan(root: Path, max_files: int | None = None) -> Tree:
     tree = Tree()
-    if in_repository(root) and not git(root, "check-ignore", ".", check=False):
+    if repository_of(root) and not git(root, "check-ignore", ".", check=False):
         tree.ignored = _ignored_by_repository(root)
     else:
         tree.ignored = _ignored_without_repository(root)
@@ -49,7 +43,9 @@ def scan(root: Path, max_files: int | None = None) -> Tree:
             tree.ignored |= {folder + name for name in _ignored_by_repository(root / folder)}
         for entry in entries:
             path = folder + entry.name
-            if path in tree.ignored or entry.name.lower() == ".git":
+            if entry.name.lower() == ".git":
+                tree.ignored.add(path)
+            if path in tree.ignored:
                 continue
             try:
                 status = entry.stat(follow_symlinks=False)

@@ -147,6 +147,8 @@ def _tool(id: str, name: str, given: Json) -> ev.ToolStarted:
         return ev.ToolStarted(id, "other", f"{name} {json.dumps(given, ensure_ascii=False)[:300]}")
     kind, key = TOOLS[name]
     target = str(given.get(key, ""))
+    if kind == "search" and (place := given.get("path") or given.get("glob")):
+        target += f" in {place}"
     text = given.get("content") or given.get("new_string") or given.get("new_source") or ""
     return ev.ToolStarted(id, kind, target, {target: str(text)} if kind == "edit" else {})
 

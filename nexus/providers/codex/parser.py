@@ -88,6 +88,7 @@ class Parser:
                 yield ev.Alive()
 
     def _started(self, tool: ev.ToolStarted) -> Iterator[ev.Event]:
+        self._answer = ""  # what came before a tool call was commentary
         if same := next((id for id, command in self._foreseen.items() if command == tool.target), None):
             del self._foreseen[same]
             self._aliases[tool.id] = same
@@ -95,14 +96,13 @@ class Parser:
             yield tool
 
     def _finished(self, tool: ev.ToolStarted, item: Json) -> Iterator[ev.Event]:
-        self._answer = ""  # what came before a tool call was commentary
         output = str(item.get("aggregatedOutput") or "")
         ok = item.get("status", "completed") == "completed" and not item.get("exitCode")
         if item.get("status") == "declined":
             writes = tool.kind == "edit" or changes_files(tool.target)
             action = f"{'edit' if tool.kind == 'edit' else 'run'} {tool.target}"
             yield ev.Denied(action, writes, "edit" if writes else "full")
-        elif not ok:
+        elif not ok or changes_files(tool.target):
             yield from _stopped_by_sandbox(tool.target, output)
         yield ev.ToolFinished(self._aliases.get(tool.id, tool.id), ok, output)
 
@@ -110,12 +110,15 @@ class Parser:
         """A command gets its item only after it has run a moment, and none if the sandbox stops it at once."""
         kind = str(item.get("type"))
         if kind.endswith("_call"):
+            self._answer = ""
+            yield ev.Alive(awaits_tool=True)
             code = str(item.get("input") or item.get("arguments") or "")
             for number, literal in enumerate(re.findall(r'\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")', code)):
                 if command := json_object(f'{{"cmd": {literal}}}').get("cmd"):
                     self._foreseen[id := f"{item.get('call_id')}.{number}"] = command
                     yield ev.ToolStarted(id, "command", command)
         elif kind.endswith("_call_output"):
+            yield ev.Alive(awaits_tool=False)
             output = json.dumps(item.get("output"), ensure_ascii=False)
             while self._foreseen:
                 id, command = self._foreseen.popitem()
@@ -143,8 +146,8 @@ class Parser:
 
 def _stopped_by_sandbox(command: str, output: str) -> Iterator[ev.Denied]:
     if SANDBOX_REFUSAL in output:
-        # A long report that mentions a failed write, as a test run's does, is not an attempt to edit.
-        writes = changes_files(command) or len(output) < BRIEF_OUTPUT
+        # A cache that could not be written, or a test run's long report of one, is not an attempt to edit.
+        writes = changes_files(command) or (len(output) < BRIEF_OUTPUT and "cache" not in output.lower())
         yield ev.Denied(f"run {command}", writes, "edit")
 
 
