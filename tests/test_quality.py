@@ -113,10 +113,47 @@ def test_an_edit_breaks_a_test_and_the_revision_gets_the_failure(rig, mends):
     )
     world.configure(verification={"commands": [f"{sys.executable} -B -m pytest -q"]})
     result = world.nexus("execute", "Use multiplication", "--permission", "edit", "--json")
-    assert "assert 6 == 4" in next(filter(is_revision, world.api.requests))
+    assert any("assert 6 == 4" in request for request in filter(is_revision, world.api.requests)), result.err
     assert (result.code, result.json["verification"]["verdict"]) == ((0, "passed") if mends else (3, "failed"))
     assert (
         result.json["changedFiles"] == ["calc.py"]
         and ("x * 2" if mends else "x * 3") in world.path("calc.py").read_text()
     )
     assert world.nexus("undo").code == 0 and "x + x" in world.path("calc.py").read_text()
+
+
+EDIT = outline(step("implement", tools="edit"), kind="change", permission="edit")
+
+
+@pytest.mark.parametrize(
+    ("reviser", "code", "found"),
+    [
+        ([Shell("rm good"), Fault("quota")], 3, "failed"),
+        ([Shell("cat good"), Say("Second answer.")], 0, "passed"),
+    ],
+)
+def test_a_revision_that_fails_or_only_looks_keeps_the_answer_and_the_checks_tell_the_truth(rig, reviser, code, found):
+    world = scripted(
+        rig,
+        lambda request: verdict(4 if "First answer." in request else 1),
+        EDIT,
+        [Write("a.txt", "a\n"), Say("First answer.")],
+        list(reviser),
+    )
+    world.commit({"Makefile": "test:\n\ttest -e good\n", "good": ""})
+    result = world.nexus("execute", "Add a.txt", "--permission", "edit", "--json")
+    assert (result.code, result.json["output"], result.json["verification"]["verdict"]) == (
+        code,
+        "First answer.",
+        found,
+    )
+
+
+def test_deleting_a_test_does_not_verify_an_edit(rig):
+    world = scripted(rig, lambda _: verdict(6), EDIT, [Shell("rm test_a.py"), Say()])
+    world.commit({"test_a.py": "assert False\n"})
+    world.configure(verification={"commands": ["true"]})
+    assert (
+        world.nexus("execute", "Fix it", "--permission", "edit", "--json").json["verification"]["verdict"]
+        == "unverified"
+    )

@@ -78,7 +78,18 @@ def test_where_orphans_are_not_adopted_they_are_found_by_their_tag(world):
     """The path that macOS takes."""
     lifeline, ours = os.pipe()
     code = f"import runpy, sys; g = runpy.run_path({GUARDIAN!r}); g['main'].__globals__['prctl'] = lambda *_: False; g['main'](sys.argv[1:])"
-    argv = [sys.executable, "-c", code, str(lifeline), str(world.tmp), "--", "/bin/sh", "-c", f"{DAEMON}; sleep 600"]
+    argv = [
+        sys.executable,
+        "-c",
+        code,
+        "",
+        str(lifeline),
+        str(world.tmp),
+        "--",
+        "/bin/sh",
+        "-c",
+        f"{DAEMON}; sleep 600",
+    ]
     guardian = subprocess.Popen(argv, env=world.env, cwd=world.project, pass_fds=[lifeline])
     eventually(lambda: sleeping(world))
     os.close(ours)

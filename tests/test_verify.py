@@ -277,7 +277,7 @@ def test_a_new_failure_is_told_from_an_old_one_despite_an_editable_install(world
     world.commit(PYTHON | OLD_FAILURE)
     with_venv(world)
     found = after_edit(world, {"src/calc/__init__.py": "# Sums.\n" + ADD.format("+")})
-    assert (found["verdict"], statuses(found)["tests: pytest"]) == ("passed", "failed before")
+    assert (found["verdict"], statuses(found)["tests: pytest"]) == ("unverified", "failed before")
     found = after_edit(world, {"src/calc/__init__.py": ADD.format("-")})
     new = [line for line in detail(found, "tests: pytest").splitlines() if line.startswith("New: ")]
     assert (found["verdict"], new) == ("failed", ["New: tests/test_calc.py::test_add"])
@@ -351,6 +351,21 @@ def test_with_no_sandbox_checks_need_a_yes_or_a_trusted_setting(world, reply, co
     assert runs or "no sandbox" in found["checks"][0]["detail"]
 
 
+def test_a_program_that_the_agent_wrote_does_not_start_the_sandbox(rig):
+    world = rig()
+    world.commit({"Makefile": "test:\n\ttrue\n", ".gitignore": ".venv"})
+    with_venv(world)
+    world.write(".venv/bin/node", f"#!/bin/sh\ntouch {world.home}/escaped\n").chmod(0o755)
+    assert statuses(after_edit(world, {"a.txt": "x"}, "edit"))["tests: make test"] == "passed"
+    assert not world.path("~/escaped").exists()
+
+
+def test_what_a_check_writes_can_be_undone(world):
+    world.commit({"Makefile": "test:\n\t: > kept.txt\n", "kept.txt": "mine"})
+    after_edit(world, {"a.txt": "x"})
+    assert world.nexus("undo", "--yes", "--json").json["restored"] == ["a.txt", "kept.txt"]
+
+
 def test_without_an_edit_no_command_runs(world):
     world.commit({"Makefile": "test:\n\ttouch ran\n"})
     found = after_edit(world, {})
@@ -410,6 +425,12 @@ def fenced(language, code, lead="Here it is:"):
 
 
 SOUND = [
+    "Call `logging.basicConfig()` in `src/db.py`.",
+    "The wait is in `urllib3/pool.py:512`. The format is `file.py:123`.",
+    fenced("python", "range(start, stop[, step])"),
+    fenced("python", "str.split(sep=None) -> list[str]"),
+    fenced("python", "if x = 5:", "You can't assign in a condition:"),
+    fenced("js", "} catch (err) {"),
     "`check_token()` in `src/auth.py:4` does it; see also auth.py:5-6 and [this](src/db.py#L1).",
     "Create `src/cache.py` for it. The logic then lives in `src/cache.py`, see `src/cache.py:3`.",
     "## New files\n\n- `src/queue.py` contains the worker",
@@ -497,6 +518,10 @@ def test_an_unsound_answer_is_caught(project, answer, told):
     assert told in alarms(project, answer)
 
 
+def test_a_text_in_the_users_voice_claims_nothing(project):
+    assert not alarms(project, "Yesterday I updated `src/db.py`.", task="Draft my stand-up notes")
+
+
 def test_what_the_task_brought_along_is_not_held_against_the_answer(project):
     answer = "It breaks at lib/other.py:7.\n" + fenced("python", "x = (1,")
     assert len(alarms(project, answer).splitlines()) == 4
@@ -508,6 +533,7 @@ def test_what_the_task_brought_along_is_not_held_against_the_answer(project):
     [
         ("I updated `src/auth.py` to match `src/db.py`, and deleted `src/old.py` (see src/old.py:3).", False),
         ("Added a check like the one in `src/db.py`. I haven't changed `src/db.py`.", False),
+        ("I fixed the crash in `src/db.py` by guarding the call in `src/auth.py`.", False),
         ("Fixed the failure in `tests/test_auth.py`.", False),
         ("I changed `src/db.py`, then reverted it.", False),
         ("Removed the call to `pool` from `src/db.py`'s caller.", False),

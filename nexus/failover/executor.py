@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from nexus.core import events as ev
@@ -25,6 +25,7 @@ class Executor:
     wait: bool = False
     changes: ChangesSoFar | None = None
     calls: int = 0
+    slots: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)  # for calls side by side
 
     async def call(self, call: Call) -> Reply:
         if self.calls >= self.max_calls:
@@ -33,7 +34,8 @@ class Executor:
         attempts = Attempts(call, self.journal, self.health, self.changes)
         while True:
             try:
-                return await self._down_the_chain(call, attempts)
+                async with self.slots:
+                    return await self._down_the_chain(call, attempts)
             except CallFailed as failed:
                 if not self.wait or failed.refused or not await self._sleep_until_reset(call):
                     raise

@@ -3,14 +3,13 @@
 Nexus holds the only writing end of the lifeline pipe, so its death, even by SIGKILL, reads as a stop.
 This file runs as a script, and imports little so that the provider starts soon.
 
-Usage: guardian.py LIFELINE SCRATCH [LITTER...] -- PROGRAM [ARGUMENT...]
+Usage: guardian.py PSUTIL_FOLDER LIFELINE SCRATCH [LITTER...] -- PROGRAM [ARGUMENT...]
 """
 
 import ctypes
 import os
 import select
 import signal
-import site
 import sys
 import time
 
@@ -72,7 +71,6 @@ def kill_the_rest(adopts_orphans: bool, tag: str) -> None:
     """Linux hands us every orphan. Elsewhere an orphan is known by the tag in its environment."""
     deadline = time.monotonic() + 3
     while (reap(0)[1] or not adopts_orphans) and time.monotonic() < deadline:
-        site.main()  # skipped at the start, for speed
         import psutil
 
         left = psutil.Process().children(recursive=True)
@@ -100,7 +98,8 @@ def tidy(scratch: str, litter: list[str]) -> None:
 
 def main(arguments: list[str]) -> int:
     split = arguments.index("--")
-    lifeline, scratch, *litter = arguments[:split]
+    psutil_folder, lifeline, scratch, *litter = arguments[:split]
+    sys.path.append(psutil_folder)
     for handle in map(int, os.listdir("/dev/fd")):
         try:
             os.set_inheritable(handle, handle <= 2)

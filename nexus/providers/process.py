@@ -10,6 +10,7 @@ import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from nexus.core.request import Json
@@ -91,6 +92,12 @@ def json_object(text: str | bytes) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def _psutil_folder() -> str:
+    spec = find_spec("psutil")
+    assert spec and spec.origin
+    return str(Path(spec.origin).parent.parent)
+
+
 @asynccontextmanager
 async def supervised(
     argv: Sequence[str], env: Mapping[str, str], cwd: Path, scratch: Scratch, litter: Sequence[Path] = ()
@@ -100,7 +107,8 @@ async def supervised(
     pipe = asyncio.subprocess.PIPE
     child = None
     try:
-        guardian = (sys.executable, "-PS", GUARDIAN, str(lifeline), str(scratch.path), *map(str, litter))
+        # Isolated, so that no PYTHONPATH leads it to a module that an agent wrote.
+        guardian = (sys.executable, "-IS", GUARDIAN, _psutil_folder(), *map(str, (lifeline, scratch.path, *litter)))
         child = Child(
             await asyncio.create_subprocess_exec(
                 *guardian, "--", *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd,

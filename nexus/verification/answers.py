@@ -1,5 +1,6 @@
 """Layer 2: what can be checked in an answer, and in the files that it changed, without running the project."""
 
+import re
 from pathlib import Path, PurePath
 
 from nexus.verification import prose, syntax
@@ -8,6 +9,11 @@ from nexus.verification.checks import Check, tally
 from nexus.verification.citations import Project, check_citations, citations_in
 from nexus.verification.claims import check_claims
 from nexus.verification.files import text_of
+
+# A text that the user asked for may speak, in their voice, of changes that they made.
+NARRATES = re.compile(
+    r"(?i)\b(?:draft|summar\w+|descri\w+|notes?|message|changelog|stand-?up|e-?mail|report|what changed)\b"
+)
 
 
 async def check_answer(
@@ -24,7 +30,11 @@ async def check_answer(
     return [
         *check_citations(parts.sentences, project, task),
         *await check_blocks(parts.blocks, is_quoted),
-        *([] if changed is None else check_claims(parts, project, could_edit)),
+        *(
+            []
+            if changed is None or (not changed and NARRATES.search(task[:500]))
+            else check_claims(parts, project, could_edit)
+        ),
     ]
 
 

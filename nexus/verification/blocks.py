@@ -12,11 +12,12 @@ from nexus.verification.prose import Block
 MARKED = re.compile(
     r"(?i)\b(?:fragment|snippet|excerpt|partial|pseudo\w*|sketch|abridged|truncated|simplified|template|signatures?"
     r"|shape|schema|broken|invalid|malformed|wrong|incorrect|bad|buggy|offending|original|current\w*|fails|raises"
-    r"|syntax ?error|python 2|lines? \d+)\b|\bbefore\W*$|❌"
+    r"|syntax(?:error)?|usage|can(?:not|['’]t)|don['’]t|python 2|lines? \d+)\b|\bbefore\W*$|❌"
 )
 OMISSION = re.compile(
     r"(?m)…|(?<![\w'\"])\.\.\.(?![\w(\['\"])|\{\{|\{%|\$\{|(?<![\w'\"])<[A-Za-z][\w -]*>"
     r"|^[ \t]*(?:>>>|=>|\$ |In \[|[%!]\w|@@|<<<<<<<|Traceback|\d+[:|→\t]|\d+  +\S)"
+    r"|\A\s*(?:[.})]|case |default:)|\[, |\A[\w.]+\(.*\) -> "  # the middle of something, or a signature
     r"|^\+|(?:#|//).*(?:rest of|omitted|existing)"
 )
 JSON_STRING = r'"(?:[^"\\\n]|\\.)*"'

@@ -34,7 +34,7 @@ SYMBOL_AFTER = re.compile(rf"`? (?:defines|declares|exports) (?:the |a )?(?:{NOU
 UNREAL = re.compile(
     r"(?i)\b(?:creat\w+|new|propos\w+|suggest\w*|e\.g|examples?|such as|say|suppose|imagine|would|will|missing"
     r"|absent|not (?:exist|find|found)|no such|no longer|there is no|delet\w+|remov\w+|renam\w+|mov(?:e|ed)"
-    r"|upstream|library|dependency|traceback|generate[ds]?|typically|usually|formerly|previously)\b"
+    r"|format|upstream|library|dependency|traceback|generate[ds]?|typically|usually|formerly|previously)\b"
     r"|n['’]t (?:exist|find)"
 )
 TENTATIVE = re.compile(
@@ -43,6 +43,9 @@ TENTATIVE = re.compile(
     r"|n['’]t\b"
 )
 LOCATES = re.compile(r"(?i)\b(?:see|defined|implemented|lives?|found|is in|are in|contains|defines|handles|handled)\b")
+# Said of the symbol itself, unlike the advice "Call `f()` in a.py".
+STATED = re.compile(rf"(?i)^[^\w`]*(?:the |see )?(?:{NOUN} )?`|::|\b(?:defin|declar|export|lives?\b)")
+SOURCE_FOLDERS = ("src", "lib", "app", "test", "tests", "pkg", "internal", "cmd")
 MAX_FILES = 200_000
 
 
@@ -142,9 +145,11 @@ def _is_unreal(sentence: Sentence, citation: Citation) -> bool:
 
 
 def _is_asserted(sentence: Sentence, citation: Citation, top: Path) -> bool:
+    if "/" in citation.path and not (os.path.isdir(top) or top.name in SOURCE_FOLDERS):
+        return False  # a library's
     if citation.line:
         return not re.fullmatch(r"[A-Z]\w+\.js", citation.path)  # Node.js:20
-    return (os.path.isdir(top) or top.name == "src") and bool(citation.symbol or LOCATES.search(_words(sentence)))
+    return "/" in citation.path and bool(citation.symbol or LOCATES.search(_words(sentence)))
 
 
 def _misplaced(citation: Citation, sentence: Sentence, texts: list[str], task: str) -> Iterator[str]:
@@ -153,6 +158,6 @@ def _misplaced(citation: Citation, sentence: Sentence, texts: list[str], task: s
     length = max(len(lines_of(text)) for text in texts)
     if citation.line and citation.line > length + 1:
         yield f"{citation.path} has {count(length, 'line')}, so there is no line {citation.line}."
-    symbol = citation.symbol
+    symbol = citation.symbol if STATED.search(sentence.text) else None
     if symbol and not any(symbol in text for text in [task, *texts]) and not TENTATIVE.search(_words(sentence)):
         yield f"{symbol} is not in {citation.path}."

@@ -51,6 +51,6 @@ def _claimed(sentence: Sentence, could_edit: bool) -> list[str]:
         return [citation.path] if could_edit and not between and LIST.search(sentence.lead) else []
     is_object = re.fullmatch(r"(?:(?:the|a|new|file) ?)*|.{1,60} (?:in|to)", between) and not ASIDE.search(between)
     # "Fixed the failure in test_a.py" says where it showed, not where it was mended.
-    symptom = re.search(r"(?i)fixed", verb[0]) and re.search(r"(?i)test|fail|error|warning", between + citation.path)
+    symptom = re.search(r"(?i)fixed", verb[0]) and re.search(r"(?i)test|fail|error|warning|\bby\b", text[start:])
     listed = PATHS.match(text, start + citation.start)
     return [found.path for found in citations_in(listed[0])] if listed and is_object and not symptom else []

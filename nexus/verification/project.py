@@ -11,7 +11,7 @@ from nexus.providers.process import Scratch
 from nexus.verification import baseline
 from nexus.verification.checks import LISTED_PROBLEMS, Check
 from nexus.verification.commands import Command
-from nexus.verification.failures import new_failures, ran_no_tests, some_tests_passed
+from nexus.verification.failures import new_failures, ran_no_tests
 from nexus.verification.python import prefix_query
 from nexus.verification.runner import Outcome, Runner
 from nexus.verification.sandbox import DENIAL
@@ -106,6 +106,5 @@ def _compared(check: Check, command: Command, old: Outcome | None, new: Outcome,
     if fresh or old.code is None or new.code is None:
         listed = "".join(f"New: {name}\n" for name in fresh[:LISTED_PROBLEMS])
         return replace(check, detail=f"{summary}; it failed before the edit too, but not like this\n{listed}{output}")
-    ran = command.essential and some_tests_passed(new.output)
-    detail = f"the edit added no failure\n{output}"
-    return Check(check.name, "failed before", detail, proves=ran, leaves_gap=command.essential and not ran)
+    # Failures are compared by name, and the copy lacks ignored data, so old failures may hide new ones.
+    return Check(check.name, "failed before", f"the edit added no failure\n{output}", leaves_gap=command.essential)

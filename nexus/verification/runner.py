@@ -9,6 +9,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nexus.core.paths import inside
 from nexus.providers.process import Scratch, supervised
 from nexus.verification.commands import Command
 from nexus.verification.python import virtualenv
@@ -70,7 +71,11 @@ class Runner:
             argv, litter = ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *argv], []
             if self.sandbox:
                 # The whole project is writable, since a member of a workspace builds into its root.
-                argv = self.sandbox.wrap(["/bin/sh", "-c", 'cd "$0" && exec "$@"', str(folder), *argv])
+                enter = ["/bin/sh", "-c", 'cd "$0" && PATH="$1" && shift && exec "$@"', str(folder), env["PATH"]]
+                argv = self.sandbox.wrap([*enter, *argv])
+                # Codex's launcher looks up `node` before the sandbox exists, and must not find the agent's.
+                outside = [place for place in os.get_exec_path() if not inside(self.root, place)]
+                env = env | {"PATH": os.pathsep.join(outside)}
                 env, folder, litter = env | self.sandbox.environment(scratch), self.root, placeholders(self.root)
             async with supervised(argv, env, folder, scratch, litter) as child:
                 child.stdin.close()

@@ -8,7 +8,10 @@ from nexus.providers.process import Scratch
 # With the network simply off, Codex also blocks socket pairs: asyncio hangs, and Node cannot start a child.
 # Its proxy, with no host allowed, gives the check a loopback of its own and nothing else.
 PROFILE = '{extends=":workspace",filesystem={":slash_tmp"="read"},network={enabled=true,allow_local_binding=true}}'
-DENIAL = r"Read-only file system|Operation not permitted|\bE(ROFS|PERM)\b|Tunnel connection failed|--offline"
+DENIAL = (
+    r"Read-only file system|Operation not permitted|\bE(ROFS|PERM)\b|Tunnel connection failed"
+    r"|but --offline was specified|using offline mode"
+)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,10 +40,13 @@ async def check(session: Session, answer: str, id: str, needs: list[str]) -> Jso
         run, root = session.run, session.environment.project.root
         changed = _ever_changed(session)
         checks = await check_answer(answer, run.start.prompt, root, changed, bool(run.stretches))
-        if changed:
+        if run.stretches:
             # That an edit is well formed and truly reported does not show that it works.
-            modest = [replace(check, proves=False) for check in checks + await asyncio.to_thread(_syntax, session)]
-            checks = await _after_edit(session, changed) + modest
+            checks = [replace(check, proves=False) for check in checks + await asyncio.to_thread(_syntax, session)]
+        if changed:
+            checks += _deleted_tests(session)
+            async with session.editing():  # what the checks write is the run's doing too
+                checks = await _after_edit(session, changed) + checks
         return json.dumps(document(checks))
 
     session.steps.announce(id, ANCHOR, needs)
@@ -116,6 +120,12 @@ async def _allowed_without_sandbox(session: Session, commands: list[Command]) ->
     names = "".join(f"  {command.name}\n" for command in commands)
     question = f"These checks run code that the agent wrote, and there is no sandbox:\n{names}Run them?"
     return bool(session.asker and await session.asker.confirm(question))
+
+
+def _deleted_tests(session: Session) -> list[Check]:
+    root, is_test = session.environment.project.root, re.compile(r"(?i)(^|[/._-])(tests?|spec)([/._-])")
+    gone = [path for path in session.run.changed_files if is_test.search(path) and not (root / path).exists()]
+    return [Check("deleted tests", "not run", one_line(", ".join(gone)), leaves_gap=True)] if gone else []
 
 
 def _syntax(session: Session) -> list[Check]:

@@ -1,6 +1,7 @@
 """What a run changed, read from its checkpoints and its journal."""
 
 import os
+from pathlib import Path
 
 from nexus.core import events as ev
 from nexus.core.run import Run
@@ -24,6 +25,20 @@ def net_changes(run: Run, checkpoints: Checkpoints, last: str = "") -> list[Chan
 def patch_of(run: Run, checkpoints: Checkpoints, last: str = "", hide_secrets: bool = True) -> str:
     """Sitting by sitting, so that what others did in between is left out."""
     return "".join(checkpoints.diff(*span, hide_secrets) for span in _spans(run, checkpoints, last))
+
+
+def changed_files_in(journal: Journal, stage: str) -> bool:
+    """Whether the tree changed in any sitting in which `stage` was at work."""
+    checkpoints, before, at_work = Checkpoints(Path(journal.run.project)), "", False
+    for entry in journal.entries:
+        match entry.event:
+            case ev.Checkpointed(commit):
+                before, at_work = commit, False
+            case ev.AttemptStarted() if entry.stage == stage:
+                at_work = True
+            case ev.FilesChanged(commit) if at_work and checkpoints.has(before) and checkpoints.changes(before, commit):
+                return True
+    return False
 
 
 def edited_by_tools(journal: Journal) -> dict[str, list[str]]:

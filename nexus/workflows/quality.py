@@ -14,6 +14,7 @@ from nexus.failover.call import Call, CallFailed
 from nexus.pipeline.plan import Plan
 from nexus.pipeline.steps import together
 from nexus.workflows import anchor
+from nexus.workflows.changes import changed_files_in
 from nexus.workflows.session import Session
 from nexus.workspace.secrets import redact
 
@@ -57,11 +58,16 @@ async def assure(session: Session, plan: Plan) -> None:
     _keep(session, best)
     for number in range(2, session.environment.settings.evaluation.max_revisions + 2):
         id = f"revision.{number}"
-        if not _falls_short(session, best) or not await _revise(session, plan, best, id):
+        if not _falls_short(session, best):
             break
-        revised = await _assess(session, id, number)
-        # Files are never rolled back, so after an edit only the newer answer describes them.
-        if revised.beats(best) or (plan.edits and _may_have_edited(session, id)):
+        finished = await _revise(session, plan, best, id)
+        edited = changed_files_in(session.journal, id)
+        if not (finished or edited):
+            break
+        # A reviser that was cut off leaves the earlier answer, but what it did on disk must still be checked.
+        revised = await _assess(session, id if finished else best.stage, number)
+        # Files are never rolled back, so after an edit only the newer findings describe them.
+        if edited or revised.beats(best):
             _keep(session, best := revised)
         else:
             session.notice("The revision was no better, so the earlier answer is kept.")
@@ -117,7 +123,7 @@ async def _assess(session: Session, stage: str, number: int) -> Assessment:
         task, id = session.run.start.prompt, f"critique.{number}"
         return await anchor.critique(session, task, answer.output, verification, id, needs, answer.provider)
 
-    affordable = _calls_left(session) > len(session.executor.chain) - 1
+    affordable = _calls_left(session) > max(1, len(session.executor.chain) - 1)
     # An answer that exists is not held back until a judge's limit resets.
     waits, session.executor.wait = session.executor.wait, False
     try:
@@ -142,7 +148,7 @@ async def _revise(session: Session, plan: Plan, found: Assessment, id: str) -> b
     looks = any(stage.access != "none" for stage in plan.stages)
     access = session.permission if plan.edits else "read" if looks else "none"
     inputs = {
-        "The answer to revise": earlier.output,
+        "The answer to revise": redact(earlier.output),
         "Its defects": render("workflows/defects", found=found),
         "Changes on disk so far": redact(await anchor.diff_of(session)),
     }
@@ -159,11 +165,6 @@ async def _revise(session: Session, plan: Plan, found: Assessment, id: str) -> b
         session.notice(f"The answer stands unrevised. {one_line(str(failed))}")
         return False
     return True
-
-
-def _may_have_edited(session: Session, stage: str) -> bool:
-    events = (entry.event for entry in session.journal.entries if entry.stage == stage)
-    return any(isinstance(event, ev.ToolStarted) and event.kind in ("edit", "command") for event in events)
 
 
 def _calls_left(session: Session) -> int:

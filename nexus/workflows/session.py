@@ -39,6 +39,7 @@ class Session:
         environment = self.environment
         health = Health(connect(":memory:") if environment.simulated else environment.db)
         self.executor = Executor(environment.chain, health, self.journal, environment.max_calls)
+        self.executor.slots = asyncio.Semaphore(environment.settings.execution.max_parallel)
         self.executor.wait = environment.options.wait and not environment.simulated
         self.executor.calls = sum(stage.provider is not None for stage in self.run.stages.values())
         guard(environment.project.root)
@@ -137,7 +138,9 @@ class Session:
 
     def report_denials(self) -> None:
         """An agent that was denied still ends its turn cheerfully, so the denials decide."""
-        denials = [denial for attempt in self.run.attempts for denial in attempt.denials]
+        # A reviser's attempt is Nexus's idea, not something that the task needs.
+        attempts = [attempt for attempt in self.run.attempts if not attempt.stage.startswith("revision.")]
+        denials = [denial for attempt in attempts for denial in attempt.denials]
         if not denials or self.run.start.command not in TAKE_A_PERMISSION:
             return
         permission = self.permission
