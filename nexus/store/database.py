@@ -1,4 +1,4 @@
-"""The SQLite file that holds runs, cooldowns, calibration and trust."""
+"""The SQLite file that holds runs, cooldowns, calibration, trust and memory."""
 
 import os
 import sqlite3
@@ -37,6 +37,17 @@ MIGRATIONS = [
         intercept REAL NOT NULL, margin REAL);
     CREATE TABLE trust (
         project TEXT PRIMARY KEY, settings TEXT NOT NULL, agent_files TEXT NOT NULL)
+    """,
+    """
+    CREATE TABLE memories (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, text TEXT NOT NULL,
+        source TEXT NOT NULL, created REAL NOT NULL);
+    CREATE INDEX memories_by_project ON memories (project);
+    CREATE VIRTUAL TABLE memory_words USING fts5 (
+        text, content = memories, content_rowid = number, tokenize = 'porter unicode61');
+    CREATE TABLE memory_vectors (number INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+    CREATE TABLE memory_collection (name TEXT NOT NULL);
+    INSERT INTO memory_collection VALUES ('nexus-' || lower(hex(randomblob(6))))
     """,
 ]
 
