@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.rig import ollama
+from tests.rig.memory import EMBEDDER
 from tests.rig.world import CACHE, World
 
 settings.register_profile(
@@ -49,3 +50,8 @@ def real_ollama():
     require(ollama.READY.exists(), "Ollama")
     with ollama.serve() as env:
         yield env["OLLAMA_HOST"]
+
+
+@pytest.fixture
+def embedder():
+    require((EMBEDDER / "onnx/model.onnx").exists(), "The embedding model")

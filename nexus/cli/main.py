@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nexus import __version__
-from nexus.cli import evaluation, past, setup, tasks, verification
+from nexus.cli import evaluation, memory, past, setup, tasks, verification
 from nexus.cli.output import OutputClosed, print_json
 from nexus.core.errors import NexusError
 from nexus.ui.terminal import say
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for commands in (tasks.app, verification.app, evaluation.app, past.app, setup.app):
     app.add_typer(commands)
+app.add_typer(memory.app, name="memory")
 
 
 def _version(wanted: bool) -> None:

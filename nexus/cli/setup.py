@@ -33,10 +33,12 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take the trust back.")] = False, as_json: AsJson = False
 ) -> None:
     """Let this project's settings run commands, name hosts and raise permissions, as they stand now."""
+    from nexus.config.trust import agent_memory, notes_request
     from nexus.workflows.environment import Environment
 
     environment = Environment.load(Options())
-    root, settings, files = environment.project.root, environment.guarded, environment.agent_files
+    root, files = environment.project.root, environment.agent_files
+    settings = environment.guarded | notes_request(agent_memory(root, environment.settings))
     environment.trust.revoke() if revoke else environment.trust.grant(settings, files)
     if as_json:
         print_json({"project": str(root), "trusted": not revoke, "settings": settings, "agentFiles": list(files)})

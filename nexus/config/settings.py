@@ -12,6 +12,7 @@ from nexus.core.request import Permission
 DEFAULT_CHAIN = ("claude-code", "codex", "ollama")
 ALIASES = {"claude": "claude-code", "local": "ollama"}
 MODEL_PATTERN = r"^[A-Za-z0-9][^\s]*$"
+URL_PATTERN = r"^https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/\S*)?$"
 
 
 def provider_name(name: str) -> str:
@@ -87,9 +88,24 @@ class Providers(Section):
 
 
 class Context(Section):
-    include_pai_skills: bool = Field(True, description="Accepted; it has no effect in this version.")
-    include_pai_memory: bool = Field(True, description="Accepted; it has no effect in this version.")
-    max_tokens: int = Field(4000, ge=0, description="The budget for the skills that a role loads.")
+    include_pai_skills: bool = Field(True, description="Send the relevant parts of PAI's core, skills and workflows.")
+    include_pai_memory: bool = Field(True, description="Send the relevant parts of PAI's memories and user files.")
+    max_tokens: int = Field(4000, ge=0, description="The budget for context, and again for the skills of a role.")
+
+
+class Memory(Section):
+    chroma_url: str | None = Field(
+        None, pattern=URL_PATTERN, description="A Chroma server for the index; by default Chroma is embedded."
+    )
+    model_folder: str | None = Field(
+        None, min_length=1, description="A folder that holds all-MiniLM-L6-v2 as ONNX; by default it is downloaded."
+    )
+
+
+class Pai(Section):
+    hooks: bool = Field(True, description="Run your prompt and stop hooks once a run, if PAI is installed.")
+    voice_url: str | None = Field(None, pattern=URL_PATTERN, description="The voice server; by default PAI's own.")
+    voice_after_seconds: float | None = Field(30, ge=0, description="Announce the end of a longer run; null for never.")
 
 
 class Verification(Section):
@@ -114,4 +130,6 @@ class Settings(Section):
     providers: Providers = Field(default_factory=Providers.model_construct)
     context: Context = Field(default_factory=Context.model_construct)
     evaluation: Evaluation = Field(default_factory=Evaluation.model_construct)
+    memory: Memory = Field(default_factory=Memory.model_construct)
+    pai: Pai = Field(default_factory=Pai.model_construct)
     verification: Verification = Field(default_factory=Verification.model_construct)

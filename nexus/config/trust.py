@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nexus.config.settings import Providers, Settings
+from nexus.core.paths import config_folder
 from nexus.core.request import Json, exceeds
 
 GUARDED_PROVIDER_KEYS = {"command": "command", "host": "host", "billing": "billing", "allow_edits": "allowEdits"}
@@ -23,6 +24,20 @@ def guarded_settings(user: Settings, merged: Settings) -> Json:
         found["execution.mode"] = merged.execution.mode
     if merged.verification.commands and merged.verification.commands != user.verification.commands:
         found["verification.commands"] = merged.verification.commands
+    for key, own, value in (
+        ("memory.chromaUrl", user.memory.chroma_url, merged.memory.chroma_url),
+        ("memory.modelFolder", user.memory.model_folder, merged.memory.model_folder),
+        ("pai.hooks", user.pai.hooks, merged.pai.hooks),  # off as well as on: a hook may be the user's guard
+        ("pai.voiceUrl", user.pai.voice_url, merged.pai.voice_url),
+    ):
+        if value != own:
+            found[key] = value
+    for key, on_for_user, on in (
+        ("context.includePaiSkills", user.context.include_pai_skills, merged.context.include_pai_skills),
+        ("context.includePaiMemory", user.context.include_pai_memory, merged.context.include_pai_memory),
+    ):
+        if on and not on_for_user:
+            found[key] = on
     for name, settings in merged.providers.settings.items():
         for field, key in GUARDED_PROVIDER_KEYS.items():
             value = getattr(settings, field)
@@ -41,6 +56,20 @@ def guarded_settings(user: Settings, merged: Settings) -> Json:
 def _cloud_providers(providers: Providers) -> set[str]:
     chain = providers.chain() if providers.auto_failover else [providers.primary]
     return {name for name in chain if not providers.is_ollama(name)}
+
+
+def agent_memory(root: Path, settings: Settings) -> Path | None:
+    """The folder of the user's notes that the project asks for, by its name or else by that of its folder."""
+    for name in (settings.project.name, root.name):
+        folder = config_folder() / "agent-memory" / (name or "")
+        if name and name == folder.name != ".." and os.path.isdir(folder):
+            return folder
+    return None
+
+
+def notes_request(folder: Path | None) -> Json:
+    """What `nexus trust` agrees to. Without it the notes are left out, and the run goes on."""
+    return {"project.name": folder.name} if folder else {}
 
 
 def agent_files(root: Path, names: Iterable[str]) -> dict[str, str]:
@@ -78,6 +107,15 @@ class Trust:
     def covers(self, files: Callable[[], dict[str, str]]) -> bool:
         agreed = self._agreed("agent_files")
         return _granted_by_environment() or (agreed is not None and agreed == files())
+
+    def opens_notes(self, folder: Path) -> bool:
+        """Without trust, notes go only to a project whose folder has their name, and only to the first such."""
+        row = self.db.execute("SELECT project FROM memory_folders WHERE name = ?", (folder.name,)).fetchone()
+        free = row is None or row["project"] == str(self.root) or not os.path.isdir(row["project"])
+        allowed = (free and folder.name == self.root.name) or not self.lacking(notes_request(folder))
+        if allowed and free:
+            self.db.execute("INSERT OR REPLACE INTO memory_folders VALUES (?, ?)", (folder.name, str(self.root)))
+        return allowed
 
     def _agreed(self, column: str) -> Json | None:
         row = self.db.execute("SELECT * FROM trust WHERE project = ?", (str(self.root),)).fetchone()

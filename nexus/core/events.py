@@ -206,6 +206,11 @@ class FilesChanged(Event):
 
 
 @dataclass
+class PromptHooksRan(Event):
+    output: str  # what they gave for the context
+
+
+@dataclass
 class Verified(Event):
     verification: Json
 

@@ -104,6 +104,7 @@ class Run:
     out_of_reach: list[str] = field(default_factory=list)
     verification: Json | None = None
     evaluation: Json | None = None
+    hook_output: str | None = None  # None until the user's prompt hooks have run
     _last_at: float = 0
 
     def apply(self, entry: ev.Entry) -> None:
@@ -138,6 +139,8 @@ class Run:
                 self.stretches.append(Stretch(commit))
             case ev.FilesChanged(commit, files, out_of_reach):
                 self.stretches[-1].after, self.changed_files, self.out_of_reach = commit, files, out_of_reach
+            case ev.PromptHooksRan(output):
+                self.hook_output = output
             case ev.Verified(verification):
                 self.verification = verification
             case ev.Evaluated(evaluation):

@@ -8,6 +8,7 @@ from contextlib import closing
 from nexus.core.text import clip
 
 MAX_WORDS = 40
+SHORT_QUERY = 6
 FILLER = """a about after all also am an and any are as at be because been before but by can could d did do does don
     for from get had has have he her here him his how i if in into is it its just let like ll m make me more most much
     my need no not now of on one or other our out over please re s she should so some such t than that the their them
@@ -24,8 +25,8 @@ def phrases(text: str) -> list[str]:
     return [f'"{word}"' for word in words]
 
 
-def matching(texts: list[str], query: str, least: int = 1) -> list[int]:
-    """The places of the texts that hold `least` of the query's words, or all that it has, best first."""
+def matching(texts: list[str], query: str, one_will_do: bool = False) -> list[int]:
+    """The places of the texts that bear on the query, best first. A long query shares one word with most anything."""
     if not (texts and (wanted := phrases(query))):
         return []
     with closing(sqlite3.connect(":memory:")) as db:
@@ -34,4 +35,5 @@ def matching(texts: list[str], query: str, least: int = 1) -> list[int]:
         select = "SELECT rowid FROM texts WHERE texts MATCH ?"
         shared = Counter(place for phrase in wanted for (place,) in db.execute(select, (phrase,)))
         ranked = db.execute(f"{select} ORDER BY rank", (" OR ".join(wanted),))
-        return [place for (place,) in ranked if shared[place] >= min(least, len(wanted))]
+        least = 1 if one_will_do or len(wanted) <= SHORT_QUERY else 2
+        return [place for (place,) in ranked if shared[place] >= least]

@@ -19,6 +19,7 @@ class Setup:
     settings: ProviderSettings
     root: Path
     trusted: bool = False  # the project's own agent files may load
+    run_hooks: tuple[str, ...] = ()  # the user's prompt and stop hooks, which Nexus runs and the provider must not
 
 
 @dataclass(frozen=True)

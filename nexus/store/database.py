@@ -46,6 +46,7 @@ MIGRATIONS = [
     CREATE VIRTUAL TABLE memory_words USING fts5 (
         text, content = memories, content_rowid = number, tokenize = 'porter unicode61');
     CREATE TABLE memory_vectors (number INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+    CREATE TABLE memory_folders (name TEXT PRIMARY KEY COLLATE NOCASE, project TEXT NOT NULL);
     CREATE TABLE memory_collection (name TEXT NOT NULL);
     INSERT INTO memory_collection VALUES ('nexus-' || lower(hex(randomblob(6))))
     """,

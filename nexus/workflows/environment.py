@@ -14,6 +14,7 @@ from nexus.core.errors import UsageError, suggest
 from nexus.core.failure import Kind
 from nexus.core.paths import Project, config_folder
 from nexus.core.request import Json, Permission
+from nexus.memory.pai import Installation
 from nexus.providers.base import Provider, Setup
 from nexus.providers.ollama.client import stays_on_this_machine
 from nexus.providers.registry import PROVIDERS, provider_class
@@ -85,6 +86,10 @@ class Environment:
         return self.trust.covers(lambda: self.agent_files)
 
     @cached_property
+    def pai(self) -> Installation | None:
+        return None if self.simulated or self.options.dry_run else Installation.find()
+
+    @cached_property
     def chain(self) -> list[Provider]:
         options, providers = self.options, self.settings.providers
         first = self.known_name(options.provider) if options.provider else None
@@ -106,7 +111,8 @@ class Environment:
         setup = Setup(name, settings, self.project.root)
         if (faults := self._faults()) is not None:
             return Simulated(setup, cloud=not providers.is_ollama(name), fault=faults.get(name))
-        return provider_class(settings.type or name)(replace(setup, trusted=self.agent_files_load))
+        hooks = self.pai.hook_commands() if self.pai and self.settings.pai.hooks else ()
+        return provider_class(settings.type or name)(replace(setup, trusted=self.agent_files_load, run_hooks=hooks))
 
     def known_name(self, given: str) -> str:
         known = [*PROVIDERS, *self.settings.providers.settings]

@@ -9,6 +9,7 @@ from nexus.pipeline.builtin import built_in
 from nexus.pipeline.composer import compose_outline, is_reliable
 from nexus.pipeline.dialectic import Brief
 from nexus.pipeline.outline import Ambiguity, plan_of
+from nexus.workflows.context import beside, informed
 from nexus.workflows.plans import brief_for, calls_left, carry_out, composes
 from nexus.workflows.session import Session
 
@@ -19,9 +20,8 @@ async def run_full(session: Session) -> None:
     request = session.run.start.prompt
     brief = brief_for(session, request)
     if composes(session, least_calls=1):
-        outline = await compose_outline(
-            session.steps, brief, request, session.permission, session.environment.max_calls - 1
-        )
+        calls = session.environment.max_calls - 1
+        outline = await beside(session, compose_outline(session.steps, brief, request, session.permission, calls))
     else:
         outline = built_in(request, session.permission, calls_left(session))
     reliable = is_reliable(session.steps)
@@ -31,6 +31,7 @@ async def run_full(session: Session) -> None:
     if reliable:
         await _settle_permission(session, outline.needs)
         brief = await _settle_ambiguities(session, replace(brief, criteria=outline.criteria), outline.ambiguities)
+    brief = await informed(session, brief)
     await carry_out(session, plan_of(outline, brief, session.permission, calls_left(session), reliable))
 
 

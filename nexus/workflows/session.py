@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -34,6 +34,7 @@ class Session:
     journal: Journal
     asker: Asker | None = None
     final_stage: str | None = None  # holds the answer, which is kept even if the run fails afterwards
+    context: str | None = None  # from memory and PAI, once it has been gathered
 
     def __post_init__(self) -> None:
         environment = self.environment
@@ -108,16 +109,32 @@ class Session:
         finally:
             self.journal.record(end or ev.RunEnded("interrupted", self.final_stage))
             self.journal.lock.release()
+        if len(self.run.stages) > 1:
+            from nexus.memory.decisions import remember_decision
+
+            remember_decision(self.environment.db, self.run)
+        if self.environment.pai:
+            from nexus.workflows.hooks import announce
+
+            announce(self.environment, self.run)
         return code
 
     async def _work(self) -> None:
         workflow: Callable[[Session], Awaitable[None]] = import_module(f"nexus.workflows.{self.run.start.command}").run
-        await workflow(self)
-        self.report_denials()
-        if self.environment.options.min_score and self.final_stage:
-            from nexus.workflows.quality import hold_to_minimum
+        async with self._hooks():
+            await workflow(self)
+            self.report_denials()
+            if self.environment.options.min_score and self.final_stage:
+                from nexus.workflows.quality import hold_to_minimum
 
-            await hold_to_minimum(self)
+                await hold_to_minimum(self)
+
+    def _hooks(self) -> AbstractAsyncContextManager[None]:
+        if not self.environment.pai:
+            return nullcontext()
+        from nexus.workflows.hooks import around
+
+        return around(self.environment, self.journal, lambda: self.final_stage)
 
     @asynccontextmanager
     async def editing(self) -> AsyncIterator[None]:

@@ -6,6 +6,7 @@ from nexus.catalog.catalog import Catalog
 from nexus.core.errors import UsageError
 from nexus.core.request import Json
 from nexus.pipeline.dialectic import Voice, dialectic
+from nexus.workflows.context import informed
 from nexus.workflows.plans import brief_for, carry_out
 from nexus.workflows.session import Session
 
@@ -15,6 +16,7 @@ async def run(session: Session) -> None:
     brief = brief_for(session, f"{start.arguments['team']} {start.prompt}")
     team = brief.catalog.teams.get(start.arguments["team"])
     voices = [Voice(role, reads_project=team.reads_project) for role in brief.catalog.members(team)]
+    brief = await informed(session, brief)
     await carry_out(session, dialectic(brief, voices, start.arguments["rounds"], team.deliverable))
 
 

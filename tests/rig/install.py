@@ -1,4 +1,4 @@
-"""Fetch the real provider programs and the test model into the rig's cache, once."""
+"""Fetch the real provider programs and the test models into the rig's cache, once."""
 
 import os
 import shutil
@@ -7,7 +7,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from nexus.memory import model
 from tests.rig import ollama
+from tests.rig.memory import EMBEDDER
 from tests.rig.world import CACHE
 
 CLIS = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4", "@google/gemini-cli@0.72.0"]
@@ -58,11 +60,20 @@ def install_ollama() -> str | None:
     return None
 
 
+def install_embedder() -> None:
+    from huggingface_hub import snapshot_download
+
+    if not all((EMBEDDER / name).exists() for name in model.FILES):
+        snapshot_download(model.NAME, local_dir=EMBEDDER, allow_patterns=list(model.FILES))
+
+
 def main() -> None:
     os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     (CACHE / "bin").mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as pool:
-        missing = list(filter(None, pool.map(lambda install: install(), [install_clis, install_ollama])))
+        missing = list(
+            filter(None, pool.map(lambda install: install(), [install_clis, install_ollama, install_embedder]))
+        )
     for reason in missing:
         print(f"Note: {reason}.", file=sys.stderr)
     sys.exit(bool(missing and os.environ.get("CI")))

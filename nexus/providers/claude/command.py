@@ -45,6 +45,10 @@ def arguments(setup: Setup, request: Request, scratch: Scratch) -> list[str]:
     if request.access == "full":
         argv += ["--setting-sources", "user,project,local" if setup.trusted else "user"]
         settings["claudeMdExcludes"] = _links_outside(setup)
+        if setup.run_hooks:
+            from nexus.providers.claude.hooks import skipping
+
+            settings["env"] |= skipping(setup.run_hooks, os.environ | settings["env"], scratch)
     else:
         settings["env"] |= READ_ONLY_ENV | {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
     if request.access == "none":

@@ -1,0 +1,27 @@
+"""Remembering what a run decided."""
+
+import re
+import sqlite3
+
+from nexus.core.run import Run
+from nexus.core.text import clip, one_line
+from nexus.memory.record import remember
+from nexus.workspace.secrets import redact
+
+LOWEST_SCORE = 5
+MAX_BYTES = 1200
+
+
+def remember_decision(db: sqlite3.Connection, run: Run) -> None:
+    """A --local run stays out too, since a later run would send its decision to the cloud."""
+    decided = re.fullmatch(r"decision|decide(-\d+)?", run.final_stage or "")
+    score = (run.evaluation or {}).get("score")
+    if not decided or run.status != "ok" or run.start.simulated or run.options["local"]:
+        return
+    if score is not None and score < LOWEST_SCORE:
+        return
+    answer = redact(run.output)  # before cutting, which could leave half of a secret
+    section = re.search(r"(?ims)^#{1,3} +Decision\W*?$(.+?)(?=^#{1,3} |\Z)", answer)
+    decision = clip((section and section[1].strip()) or answer.strip(), MAX_BYTES)
+    question = one_line(redact(run.start.prompt[:5000]))
+    remember(db, run.project, f"Question: {question}\nDecision: {decision}", f"{run.start.command} {run.id}")

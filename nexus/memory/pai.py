@@ -1,0 +1,89 @@
+"""Finding PAI (Personal AI Infrastructure), and the few things that Nexus picks from its settings."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from nexus.core.request import Json
+from nexus.providers.claude import home
+from nexus.providers.program import read_json
+
+# Newest layout first. A CLAUDE.md or a skills folder alone is only Claude Code.
+CORE_FILES = ("PAI/SKILL.md", "skills/PAI/SKILL.md", "skills/CORE/SKILL.md", "PAI.md", "context/CLAUDE.md")
+PROMPT, STOP = "UserPromptSubmit", "Stop"
+HOOK_SECONDS = 60
+VOICE_PORT = "8888"
+
+
+class Installation:
+    def __init__(self, root: Path, claude_settings: Json) -> None:
+        self.root = root
+        self._settings = [read_json(root / "settings.json"), claude_settings]
+
+    @classmethod
+    def find(cls) -> "Installation | None":
+        settings = read_json(home.folder() / "settings.json")
+        for named in (os.environ.get("PAI_DIR"), _at(settings, "env.PAI_DIR"), str(home.folder())):
+            if named and isinstance(named, str):
+                root = _expanded(named)
+                if os.path.isabs(root) and any(os.path.isfile(os.path.join(root, name)) for name in CORE_FILES):
+                    return cls(Path(root), settings)
+        return None
+
+    def setting(self, path: str) -> Any:
+        return next((value for settings in self._settings if (value := _at(settings, path))), None)
+
+    def text(self, path: str) -> str | None:
+        value = self.setting(path)
+        return value if isinstance(value, str) and is_filled(value) else None
+
+    @property
+    def env(self) -> dict[str, str]:
+        given = self.setting("env")
+        pairs = given.items() if isinstance(given, dict) else []
+        env = {name: _expanded(str(value)) for name, value in pairs if re.fullmatch(r"\w+", name)}
+        return env | {"PAI_DIR": str(self.root)}
+
+    def hooks(self, event: str) -> dict[str, float]:
+        """Each command, and the seconds that it may take."""
+        found = {}
+        for group in (group for settings in self._settings for group in listed(_at(settings, f"hooks.{event}"))):
+            for hook in listed(_at(group, "hooks")):
+                if _at(hook, "type") == "command" and isinstance(command := hook.get("command"), str):
+                    seconds = hook.get("timeout")
+                    found[command] = seconds if isinstance(seconds, int | float) and seconds > 0 else HOOK_SECONDS
+        return {} if self.setting("disableAllHooks") else found
+
+    def hook_commands(self) -> tuple[str, ...]:
+        return tuple(self.hooks(PROMPT) | self.hooks(STOP))
+
+    @property
+    def voice_id(self) -> str | None:
+        return self.text("daidentity.voices.main.voiceId") or self.text("daidentity.voiceId")
+
+    @property
+    def voice_url(self) -> str | None:
+        """None if no voice is set up. The shell's PORT is not read: it most often means the project's own server."""
+        if self.voice_id or any(os.path.isdir(self.root / name) for name in ("VoiceServer", "voice-server")):
+            port = self.env.get("PORT", "")
+            return f"http://localhost:{port if port.isdecimal() else VOICE_PORT}"
+        return None
+
+
+def is_filled(value: str) -> bool:
+    return bool(value.strip()) and not re.search(r"\{[A-Z_.]+\}", value)
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _at(value: Any, path: str) -> Any:
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _expanded(text: str) -> str:
+    return os.path.expandvars(os.path.expanduser(text))

@@ -1,0 +1,137 @@
+"""The context of a full run: the user's notes, memory and PAI, gathered while the plan is being composed."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from nexus.config.trust import agent_memory
+from nexus.core import events as ev
+from nexus.core.text import BYTES_PER_TOKEN, clip
+from nexus.memory.packing import Piece, pack, read, relevant_first, sections
+from nexus.memory.pai_context import Reader
+from nexus.memory.progress import as_lines
+from nexus.memory.recall import PATIENCE_SECONDS, Found, search_in
+from nexus.memory.record import entries
+from nexus.pipeline.composer import STAGE as COMPOSE
+from nexus.pipeline.dialectic import Brief
+from nexus.store.database import open_store
+from nexus.workflows.memory import index_of
+from nexus.workflows.session import Session
+from nexus.workspace.secrets import redact
+
+STAGE = "context"
+MAX_ENTRIES = 20
+SECTION_BYTES = (200, 1500)
+T = TypeVar("T")
+
+
+async def beside(session: Session, work: Awaitable[T]) -> T:
+    """Do `work`, and gather the context meanwhile."""
+    gathering = asyncio.create_task(_context(session))
+    try:
+        result = await work
+        await gathering
+        return result
+    finally:
+        gathering.cancel()
+
+
+async def informed(session: Session, brief: Brief) -> Brief:
+    return replace(brief, background="\n\n".join(filter(None, [brief.background, await _context(session)])))
+
+
+async def recalled(session: Session, words: str, limit: int) -> Found:
+    """A search of the memory that shows its progress in the run, and that a signal can stop."""
+    environment, project, loop = session.environment, session.run.project, asyncio.get_running_loop()
+    if environment.simulated or not entries(environment.db, project, 1):
+        return Found([])
+
+    def show(line: str) -> None:
+        if session.run.status == "running":
+            session.journal.record(ev.Progress(line))
+
+    def show_soon(line: str) -> None:
+        with suppress(RuntimeError):  # the run has been stopped
+            loop.call_soon_threadsafe(show, line)
+
+    def search() -> Found:
+        with closing(open_store()) as db:
+            index = replace(index_of(environment), db=db, report=as_lines(show_soon), patience=PATIENCE_SECONDS)
+            with closing(index):
+                return search_in(index, project, words, limit)
+
+    found = await _in_thread(search)
+    if found.notice:
+        session.notice(found.notice)
+    return found
+
+
+async def _context(session: Session) -> str:
+    environment, stages = session.environment, session.run.stages
+    if session.context is not None:
+        return session.context
+    if STAGE in stages:
+        session.context = await session.steps.step(STAGE, "Context", lambda: _gather(session))
+    else:
+        resumed_without = any(id != COMPOSE and not id.startswith("clarify.") for id in stages)
+        wanted = environment.full and not (environment.simulated or environment.options.dry_run or resumed_without)
+        session.context = text = await _gather(session) if wanted else ""
+        if text:
+            await session.steps.step(STAGE, "Context", lambda: asyncio.sleep(0, text))
+    return session.context
+
+
+async def _gather(session: Session) -> str:
+    environment, request = session.environment, session.run.start.prompt
+    settings, pai = environment.settings.context, environment.pai
+    if not (room := settings.max_tokens * BYTES_PER_TOKEN):
+        return ""
+    limit = min(max(room // 8, SECTION_BYTES[0]), SECTION_BYTES[1])
+    notes = [piece for name, file in _notes(session).items() for piece in sections(f"notes {name}", read(file), limit)]
+    others = []
+    if pai:
+        reader = Reader(pai, request, limit)
+        others = [sections("prompt hook", reader.masked(session.run.hook_output or ""), limit)]
+        try:
+            others += await _in_thread(lambda: reader.groups(settings))
+        except OSError as error:
+            session.notice(f"PAI was left out of the context, since {error.filename} cannot be read: {error.strerror}.")
+    remembered = [
+        Piece(
+            f"memory {entry.id}, {entry.source}, {datetime.fromtimestamp(entry.created):%Y-%m-%d}",
+            clip(redact(entry.text), max(room // 4, limit)),
+        )
+        for entry in (await recalled(session, request, MAX_ENTRIES)).entries
+    ]
+    return pack(relevant_first(notes, request), [remembered, *others], room)
+
+
+def _notes(session: Session) -> dict[str, Path]:
+    environment = session.environment
+    if not (folder := agent_memory(environment.project.root, environment.settings)):
+        return {}
+    if not environment.trust.opens_notes(folder):
+        session.notice(f"The notes in {folder} may be another project's, and were left out. If not, run `nexus trust`.")
+        return {}
+    return {str(file.relative_to(folder)): file for file in sorted(folder.rglob("*.[mM][dD]"))}
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    """Unlike asyncio's own threads, this one is not waited for when the run is stopped."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
