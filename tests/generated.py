@@ -25,6 +25,11 @@ def settings_rows(schema, section, prefix=""):
             yield f"| `{prefix}{key}` | {default} | {about['description']}{one_of} |\n"
 
 
+def leaves(group, prefix=""):
+    for name, command in group.commands.items():
+        yield from leaves(command, f"{prefix}{name} ") if hasattr(command, "commands") else [(prefix + name, command)]
+
+
 def commands():
     group = typer.main.get_command(app)
     shared = {option.name: option for option in group.commands["resume"].params if option.param_type_name == "option"}
@@ -37,7 +42,7 @@ def commands():
         return "| Argument | Meaning |\n|---|---|\n" + "".join(rows) + "\n" if rows else ""
 
     text = f"\n## Shared options\n\nEvery command that calls a model takes these.\n\n{table(shared.values())}"
-    for name, command in group.commands.items():
+    for name, command in leaves(group):
         takes_shared = shared.keys() <= {parameter.name for parameter in command.params}
         own = [parameter for parameter in command.params if not (takes_shared and parameter.name in shared)]
         text += f"## {name}\n\n{' '.join(command.help.split())}{' Takes the shared options.' * takes_shared}\n\n"

@@ -65,14 +65,15 @@ def test_an_empty_memory_simple_mode_and_a_simulation_start_no_index(here):
     assert len(here.nexus("memory", "list", "--json").json) == 1
 
 
-def test_resume_replays_the_context(here):
-    here.write(f"{NOTES}/project/a.md", "The first version.")
+@pytest.mark.parametrize("first", ["The first version.", ""])
+def test_resume_replays_the_context(here, first):
+    here.write(f"{NOTES}/project/a.md", first)
     here.api.scripts["ollama"] = [Say(value=outline(step("answer"))), Fault("empty")]
     assert here.nexus("execute", "Why?").code == 1
     here.write(f"{NOTES}/project/a.md", "The second version.")
     here.api.scripts["ollama"], before = [Say("Because.")], len(here.api.requests)
     assert here.nexus("resume").code == 0
-    assert "The first version." in here.api.requests[before] and "second version" not in here.api.requests[before]
+    assert first in here.api.requests[before] and "second version" not in here.api.requests[before]
 
 
 def test_a_decision_is_remembered_and_informs_every_role_of_the_next_swarm(here):

@@ -45,7 +45,7 @@ def hooks(**commands):
 
 
 def logging_hooks(*events):
-    return hooks(**dict.fromkeys(events, '(cat; echo) >> "${PAI_DIR}/log"'))
+    return hooks(**dict.fromkeys(events, 'test -d "${CLAUDE_PROJECT_DIR}" && (cat; echo) >> "${PAI_DIR}/log"'))
 
 
 def logged(world):

@@ -63,8 +63,7 @@ async def recalled(session: Session, words: str, limit: int) -> Found:
     def search() -> Found:
         with closing(open_store()) as db:
             index = replace(index_of(environment), db=db, report=as_lines(show_soon), patience=PATIENCE_SECONDS)
-            with closing(index):
-                return search_in(index, project, words, limit)
+            return search_in(index, project, words, limit)
 
     found = await _in_thread(search)
     if found.notice:
@@ -109,6 +108,7 @@ async def _gather(session: Session) -> str:
         )
         for entry in (await recalled(session, request, MAX_ENTRIES)).entries
     ]
+    index_of(environment).close()
     return pack(relevant_first(notes, request), [remembered, *others], room)
 
 

@@ -30,6 +30,8 @@ def skipping(commands: tuple[str, ...], env: Mapping[str, str], scratch: Scratch
     runner = env.get("CLAUDE_CODE_SHELL_PREFIX") or f"{shlex.quote(shell)} -c"
     wrapper = scratch.file("wrapper", WRAPPER.format(commands=" | ".join(map(_quoted, commands)), runner=runner))
     os.chmod(wrapper, 0o700)
+    if not os.access(wrapper, os.X_OK):  # a noexec mount: better a hook run twice than no command at all
+        return {}
     return {"CLAUDE_CODE_SHELL_PREFIX": wrapper, "CLAUDE_CODE_SHELL": shell}
 
 
