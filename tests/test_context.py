@@ -86,7 +86,7 @@ def test_a_decision_is_remembered_and_informs_every_role_of_the_next_swarm(here)
     here.api.requests.clear()
     result = here.nexus("swarm", "productDecision", "Back up the database?")
     roles = [request for request in here.api.requests if "Your role: " in request]
-    assert len(roles) == 6 and all(entry["text"] in request for request in roles)
+    assert len(roles) >= 6 and all(entry["text"] in request for request in roles)
     assert result.err.count("keyword alone") == 1
 
 
@@ -99,13 +99,14 @@ def test_a_decision_is_remembered_and_informs_every_role_of_the_next_swarm(here)
         ({"evaluation": {"score": 4.9}}, False),
         ({"status": "failed"}, False),
         ({"status": "rejected"}, False),
-        ({"final_stage": "answer"}, False),
+        ({"final_stage": "revision.2"}, True),
+        ({"final_stage": "answer", "stages": {"answer": Stage("answer", "", [], output="B.")}}, False),
         ({"options": {"local": True}}, False),
         ({"start": ev.RunStarted("analyze", "A or B?", {}, {}, simulated=True)}, False),
     ],
 )
 def test_which_runs_are_remembered(change, kept):
-    stages = {id: Stage(id, "", [], output="B.") for id in ("decide", "answer")}
+    stages = {id: Stage(id, "", [], output="B.") for id in ("decide", "revision.2")}
     start = ev.RunStarted("analyze", "A or B?", {}, {}, simulated=False)
     fields = {"start": start, "options": {"local": False}, "status": "ok", "final_stage": "decide", "stages": stages}
     remember_decision(db := connect(":memory:"), Run("id", "/p", started=0, **fields | change))

@@ -14,7 +14,9 @@ MAX_BYTES = 1200
 
 def remember_decision(db: sqlite3.Connection, run: Run) -> None:
     """A --local run stays out too, since a later run would send its decision to the cloud."""
-    decided = re.fullmatch(r"decision|decide(-\d+)?", run.final_stage or "")
+    # The plan's last stage tells its kind. Checks, judges and revisions follow it, and their ids hold a dot.
+    last = next((id for id in reversed(run.stages) if "." not in id), "")
+    decided = run.final_stage and re.fullmatch(r"decision|decide(-\d+)?", last)
     score = (run.evaluation or {}).get("score")
     if not decided or run.status != "ok" or run.start.simulated or run.options["local"]:
         return

@@ -23,11 +23,11 @@ def export(run: Run, file: Path) -> None:
 
 
 def _work(run: Run) -> list[Stage]:
-    """The stages whose prose the answer rests on."""
+    """The stages whose prose the answer rests on. An export gets passed around, so the user's context stays out."""
     wanted = {run.final_stage}
     for stage in reversed(run.stages.values()):
         wanted |= set(stage.needs) if stage.id in wanted else set()
-    return [s for s in run.stages.values() if s.id in wanted - {run.final_stage} and s.is_prose]
+    return [s for s in run.stages.values() if s.id in wanted - {run.final_stage, "context"} and s.is_prose]
 
 
 def _heading(stage: Stage) -> str:
