@@ -33,8 +33,11 @@ class Collection:
         if afresh:
             with suppress(NotFoundError):
                 client.delete_collection(name)
+        # With Chroma's sparser default graph, a note that is unlike the many others is often never reached.
         self._chroma = client.get_or_create_collection(
-            name, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+            name,
+            embedding_function=None,
+            configuration={"hnsw": {"space": "cosine", "max_neighbors": 48, "ef_construction": 200, "ef_search": 500}},
         )
 
     def catch_up(self, report: Report) -> None:
