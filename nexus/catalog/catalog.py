@@ -1,18 +1,20 @@
-"""The one loader of teams, roles and skills. The project's override the user's, which override those shipped."""
+"""The one loader of teams, roles, skills and patterns. The project's beat the user's, which beat those shipped."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from nexus.catalog.files import line_of, load, read_text
-from nexus.catalog.items import Role, Skill, Team, key_of
+from nexus.catalog.items import Pattern, Role, Skill, Team, key_of
+from nexus.catalog.patterns import PatternReader, installed_places
 from nexus.core.errors import UsageError, suggest
 from nexus.core.paths import config_folder, inside
 
-Item = TypeVar("Item", Team, Role, Skill)
+Item = TypeVar("Item", Team, Role, Skill, Pattern)
+FOLDER_FILES = {"skill": "skill.md", "pattern": "system.md"}  # these kinds take their folder's name
 
 
 def shipped(name: str) -> Path:
@@ -37,8 +39,11 @@ class Shelf(Generic[Item]):
         """A broken override is an error, not a reason to use what it was meant to replace."""
         if (key := key_of(name)) in self.broken:
             raise UsageError(self.broken[key])
-        by_file = (self.items[own] for own, file in reversed(self.files.items()) if key_of(_name_of(file)) == key)
+        by_file = (self.items[own] for own, file in reversed(self.files.items()) if key_of(self.name_of(file)) == key)
         return self.items.get(key) or next(by_file, None)
+
+    def name_of(self, file: Path) -> str:
+        return file.parent.name if self.noun in FOLDER_FILES else file.stem
 
 
 @dataclass
@@ -57,6 +62,11 @@ class Catalog:
     def skills(self) -> Shelf[Skill]:
         first, *own = self._places("skills")
         return self._fill(Skill, [first, Path.home() / ".agents/skills", self.root / ".agents/skills", *own], ())
+
+    @cached_property
+    def patterns(self) -> Shelf[Pattern]:
+        own = [config_folder() / "patterns", self.root / ".nexus/patterns"]
+        return self._fill(Pattern, [shipped("patterns"), *installed_places(), *own], (), PatternReader().read)
 
     def members(self, team: Team) -> list[Role]:
         roles = {}
@@ -84,18 +94,24 @@ class Catalog:
         own = [base / middle / kind for base in (config_folder(), self.root / ".nexus") for middle in ("swarms", "")]
         return [shipped("swarms") / kind, *own]
 
-    def _fill(self, shape: type[Item], places: list[Path], suffixes: tuple[str, ...]) -> Shelf[Item]:
+    def _fill(
+        self,
+        shape: type[Item],
+        places: list[Path],
+        suffixes: tuple[str, ...],
+        read: Callable[[Path, type[Item], str], Item] = load,
+    ) -> Shelf[Item]:
         shelf: Shelf[Item] = Shelf(shape.__name__.lower())
         for place in places:
             from_project = any(place.is_relative_to(self.root / name) for name in (".nexus", ".agents"))
-            for file in _files(place, suffixes):
+            for file in _files(place, suffixes, shelf.noun):
+                name = shelf.name_of(file)
                 try:
                     if from_project and self.root != Path.home() and not inside(self.root, file):
                         raise UsageError(f"{file} links outside the project, and is not read.")
-                    name = _name_of(file)
-                    item = load(file, shape, name.replace("-", " ").title() if shape is Role else name)
+                    item = read(file, shape, name.replace("-", " ").title() if shape is Role else name)
                 except UsageError as error:
-                    shelf.broken[key_of(_name_of(file))] = str(error)
+                    shelf.broken[key_of(name)] = str(error)
                     continue
                 key = key_of(item.name)
                 shelf.broken.pop(key, None)
@@ -103,13 +119,9 @@ class Catalog:
         return shelf
 
 
-def _files(place: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """Files with one of `suffixes`; with none, each folder's SKILL.md."""
+def _files(place: Path, suffixes: tuple[str, ...], noun: str) -> Iterator[Path]:
+    """Files with one of `suffixes`; with none, each folder's SKILL.md or system.md."""
     for path in sorted(place.glob("[!.]*" if suffixes else "*/*")):
-        wanted = path.suffix.lower() in suffixes if suffixes else path.name.lower() == "skill.md"
+        wanted = path.suffix.lower() in suffixes if suffixes else path.name.lower() == FOLDER_FILES[noun]
         if wanted and path.stem.lower() != "readme" and os.path.isfile(path):
             yield path
-
-
-def _name_of(file: Path) -> str:
-    return file.parent.name if file.name.lower() == "skill.md" else file.stem

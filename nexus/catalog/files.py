@@ -15,11 +15,12 @@ MAX_NESTING = 200
 Item = TypeVar("Item", bound=BaseModel)
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, newline: str | None = None) -> str:
     try:
         if file.stat().st_size > MAX_BYTES:
             raise UsageError(f"{file} is over the limit of 1 MB.")
-        return file.read_text(encoding="utf-8-sig")
+        with file.open(encoding="utf-8-sig", newline=newline) as handle:
+            return handle.read()
     except UnicodeDecodeError:
         raise UsageError(f"{file}, line 1: it is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:

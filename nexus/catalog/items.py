@@ -1,4 +1,4 @@
-"""Teams, roles and skills. Roles and skills share their formats with other tools, so unknown keys pass."""
+"""Teams, roles, skills and patterns. Roles and skills share their formats with other tools: unknown keys pass."""
 
 import re
 from typing import Annotated, Any
@@ -52,3 +52,10 @@ class Skill(BaseModel):
     description: str = ""
     metadata: Annotated[SkillMetadata, BeforeValidator(lambda value: value or {})] = SkillMetadata()
     body: str = Field(min_length=1)
+
+
+class Pattern(BaseModel):
+    name: str
+    description: str
+    file: str
+    body: str

@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import stat
 import sys
 from typing import Any
 
@@ -32,11 +33,20 @@ def read_prompt(argument: str, no_stdin: bool) -> str:
         prompt = _read_stdin()
     else:
         prompt = as_text(os.fsencode(argument), "The prompt")
-        if not no_stdin and sys.stdin and not sys.stdin.isatty() and (piped := _read_stdin()).strip():
+        if not no_stdin and (piped := read_piped()).strip():
             prompt = f"{prompt}\n\n{piped}" if prompt else piped
     if not prompt.strip():
         raise UsageError('The prompt is empty. Give it as an argument, or pipe it in with "-".')
     return prompt
+
+
+def read_piped(also_typed: bool = False) -> str:
+    return _read_stdin() if sys.stdin and (also_typed or not sys.stdin.isatty()) else ""
+
+
+def from_pipe() -> bool:
+    """Whether standard input is another command's output."""
+    return bool(sys.stdin) and stat.S_ISFIFO(os.fstat(0).st_mode)
 
 
 def as_text(data: bytes, what: str) -> str:

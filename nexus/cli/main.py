@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nexus import __version__
-from nexus.cli import evaluation, memory, past, setup, tasks, verification
+from nexus.cli import evaluation, memory, past, patterns, setup, tasks, verification
 from nexus.cli.output import OutputClosed, print_json
 from nexus.core.errors import NexusError
 from nexus.ui.terminal import say
@@ -23,6 +23,7 @@ app = typer.Typer(
 for commands in (tasks.app, verification.app, evaluation.app, past.app, setup.app):
     app.add_typer(commands)
 app.add_typer(memory.app, name="memory")
+app.add_typer(patterns.app, name="pattern")
 
 
 def _version(wanted: bool) -> None:

@@ -24,10 +24,11 @@ class PermissionNeeded(NexusError):
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest choice, or all of them when none is near."""
+    """A sentence that names the nearest choice, or all of them, within reason, when none is near."""
     from difflib import get_close_matches
 
     by_lower = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word.lower(), by_lower, n=1, cutoff=0.5):
         return f'Did you mean "{by_lower[near[0]]}"?'
-    return f"Choose from: {', '.join(by_lower.values())}."
+    names = list(by_lower.values())
+    return f"Choose from: {', '.join(names[:40])}{f' and {len(names) - 40} more' * (len(names) > 40)}."
