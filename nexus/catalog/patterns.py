@@ -11,6 +11,8 @@ from nexus.catalog.items import Pattern
 from nexus.catalog.skills import stems
 from nexus.core.errors import UsageError
 from nexus.core.text import one_line
+from nexus.providers.claude import home
+from nexus.providers.program import read_json
 
 IN_PAI = ("skills/CORE/Tools/fabric/Patterns", "skills/Fabric/Patterns", "skills/Utilities/Fabric/Patterns")
 CUSTOM = "CUSTOM_PATTERNS_DIRECTORY"
@@ -18,7 +20,7 @@ CUSTOM = "CUSTOM_PATTERNS_DIRECTORY"
 
 def installed_places() -> list[Path]:
     """In rising precedence. PAI's are copies of Fabric's, so Fabric's own are the fresher."""
-    pai, fabric = _expanded(os.environ.get("PAI_DIR") or "~/.claude"), Path.home() / ".config/fabric"
+    pai, fabric = _pai_folder(), Path.home() / ".config/fabric"
     saved = re.findall(rf"""(?m)^(?:export )?{CUSTOM} *= *["']?(.*?)["']?(?: +#.*| *)$""", _optional(fabric / ".env"))
     custom = os.environ.get(CUSTOM) or (saved[-1] if saved else "")
     return [*(pai / place for place in IN_PAI), fabric / "patterns", *([_expanded(custom)] if custom else [])]
@@ -62,6 +64,13 @@ def matching(patterns: Iterable[Pattern], words: str) -> list[Pattern]:
     best = max((score for score, _ in scored), default=0)
     found = [pattern for score, pattern in scored if (score == best if best else hits(pattern.body) == len(wanted))]
     return sorted(found, key=lambda pattern: -hits(pattern.name))
+
+
+def _pai_folder() -> Path:
+    env = read_json(home.folder() / "settings.json").get("env")
+    named = [os.environ.get("PAI_DIR"), env.get("PAI_DIR") if isinstance(env, dict) else None]
+    folders = (_expanded(name) for name in named if isinstance(name, str))
+    return next((folder for folder in folders if folder.is_absolute() and os.path.isdir(folder)), home.folder())
 
 
 def _first_prose(body: str) -> str:

@@ -72,8 +72,8 @@ def run(
     variables = dict(map(_variable, variable or []))
     text, notices = _input(input, shared.no_stdin)
     # An empty pipe is how a failed command before this one looks, so variables do not make up for it.
-    if not text.strip() and not shared.no_stdin and (from_pipe() or input or not variables):
-        cause = "Nothing came through the pipe; the command before may have failed" * from_pipe()
+    if not text.strip() and (input or (not shared.no_stdin and (from_pipe() or not variables))):
+        cause = "Nothing was piped in; the command before may have failed" * (from_pipe() and not input)
         raise UsageError(
             f"{cause or 'The input is empty'}. Give {pattern.name} text, a file or a pipe, "
             "or add --no-stdin to run it on nothing."
@@ -130,5 +130,5 @@ def _input(argument: str, no_stdin: bool) -> tuple[str, list[str]]:
         notices.append(f'There is no file "{text}", so that text itself is the input.')
     piped = "" if no_stdin else read_piped(also_typed=argument == "-")
     if text and not no_stdin and from_pipe() and not piped.strip():
-        notices.append("Nothing came through the pipe, so the argument alone is the input.")
+        notices.append("Nothing was piped in, so the argument alone is the input.")
     return "\n\n".join(part for part in (text, piped) if part.strip()), notices

@@ -5,7 +5,7 @@ import sys
 from nexus.catalog.items import Pattern
 from nexus.catalog.substitution import variables_of
 from nexus.core.request import Json
-from nexus.ui.terminal import out, raw, say, table
+from nexus.ui.terminal import console, raw, say, table, visible
 
 
 def document(pattern: Pattern) -> Json:
@@ -20,6 +20,6 @@ def listing(patterns: list[Pattern]) -> None:
 
 def details(pattern: Pattern) -> None:
     """The source, not its rendering, so that it can be redirected into a pattern of one's own."""
-    out(pattern.body.rstrip()) if sys.stdout.isatty() else raw(pattern.body)
+    console().print(visible(pattern.body.rstrip())) if sys.stdout.isatty() else raw(pattern.body)
     variables = ", ".join(variables_of(pattern.body))
     say(f"From {pattern.file}" + f" · variables: {variables}" * bool(variables), "dim")
