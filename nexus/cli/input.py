@@ -1,9 +1,9 @@
 """The prompt, from the argument and from piped input."""
 
+import itertools
 import os
 import re
 import select
-import stat
 import sys
 from typing import Any
 
@@ -45,8 +45,43 @@ def read_piped(also_typed: bool = False) -> str:
 
 
 def from_pipe() -> bool:
-    """Whether standard input is another command's output."""
-    return bool(sys.stdin) and stat.S_ISFIFO(os.fstat(0).st_mode)
+    """Whether standard input is a command's output or a file, as opposed to a terminal or nothing."""
+    return bool(sys.stdin) and not sys.stdin.isatty() and not os.path.samestat(os.fstat(0), os.stat(os.devnull))
+
+
+class PipedLines:
+    """Standard input as it arrives, so that a program can read each question before it answers."""
+
+    def __init__(self) -> None:
+        self._partial, self._ended = b"", False
+
+    @staticmethod
+    def is_possible() -> bool:
+        return from_pipe() or os.isatty(0)
+
+    async def __call__(self) -> list[str]:
+        """The whole lines that have come, without the blank ones. None are left at the end of the input."""
+        lines: list[str] = []
+        while not lines and not self._ended:
+            chunk = await self._chunk()
+            self._ended, data = not chunk, self._partial + chunk
+            cut = len(data) if self._ended or len(data) > MAX_BYTES else max(map(data.rfind, b"\r\n")) + 1
+            whole, self._partial = as_text(data[:cut], "The piped input"), data[cut:]
+            lines = [line.strip() for line in re.split(r"[\r\n]", whole) if line.strip()]
+        return lines
+
+    async def _chunk(self) -> bytes:
+        import asyncio
+
+        # Polled, since the loop cannot watch a plain file and a signal cannot stop a thread.
+        await asyncio.sleep(0)
+        for naps in itertools.count():
+            if select.select([0], [], [], 0)[0]:
+                break
+            if naps == SILENCE_SECONDS * 20:
+                say("Waiting for an answer on standard input: one a line.")
+            await asyncio.sleep(1 / 20)
+        return os.read(0, 1 << 20)
 
 
 def as_text(data: bytes, what: str) -> str:
@@ -68,6 +103,8 @@ def _read_stdin() -> str:
     data, warned = bytearray(), False
     while sys.stdin and len(data) <= MAX_BYTES:
         if not select.select([0], [], [], None if warned else SILENCE_SECONDS)[0]:
+            if sys.stderr.isatty():
+                print(end="\r", file=sys.stderr)  # the command before may be drawing its progress on this line
             say("Waiting for standard input to end. If nothing is being piped in, add --no-stdin.")
             warned = True
         elif chunk := os.read(0, 1 << 20):

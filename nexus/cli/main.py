@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nexus import __version__
-from nexus.cli import evaluation, memory, past, patterns, setup, tasks, verification
+from nexus.cli import elicit, evaluation, memory, past, patterns, setup, tasks, verification
 from nexus.cli.output import OutputClosed, print_json
 from nexus.core.errors import NexusError
 from nexus.ui.terminal import say
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (tasks.app, verification.app, evaluation.app, past.app, setup.app):
+for commands in (tasks.app, elicit.app, verification.app, evaluation.app, past.app, setup.app):
     app.add_typer(commands)
 app.add_typer(memory.app, name="memory")
 app.add_typer(patterns.app, name="pattern")

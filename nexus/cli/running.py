@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 
 import typer
 
+from nexus.cli.input import PipedLines
 from nexus.cli.output import print_json, writing
 from nexus.cli.shared import Shared
 from nexus.core.errors import NexusError
@@ -83,6 +84,7 @@ def perform(session: Session, shared: Shared) -> NoReturn:
 def _watched(session: Session, shared: Shared) -> Iterator[None]:
     live = sys.stderr.isatty() and not shared.quiet
     can_ask = TerminalAsker.is_possible() and not shared.no_stdin
+    session.piped_lines = PipedLines() if PipedLines.is_possible() and not shared.no_stdin else None
     if not shared.quiet:
         session.journal.listeners.append(Narrator(progress_lines=not live))
     if not live:

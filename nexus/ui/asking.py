@@ -3,10 +3,11 @@
 import asyncio
 import os
 import sys
+import textwrap
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from nexus.ui.terminal import visible
+from nexus.ui.terminal import console, say, visible
 
 
 class TerminalAsker:
@@ -27,10 +28,22 @@ class TerminalAsker:
         """Read on the loop, not in a thread, so that Ctrl-C need not wait for Enter."""
         loop, typed = asyncio.get_running_loop(), asyncio.Event()
         with self._pause():
-            print(visible(prompt), end="", file=sys.stderr, flush=True)
+            print(_wrapped(visible(prompt)), end="", file=sys.stderr, flush=True)
             loop.add_reader(0, typed.set)
             try:
                 await typed.wait()
+            except asyncio.CancelledError:
+                say("")  # ends the line that holds the ^C
+                raise
             finally:
                 loop.remove_reader(0)
             return os.read(0, 65536).decode(errors="replace").strip()
+
+
+def _wrapped(prompt: str) -> str:
+    """Broken between words, where a terminal would break inside them. The space before the cursor stays."""
+    width, lines = console(stderr=True).width, []
+    for line in prompt.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip("0123456789. ")))
+        lines.append(textwrap.fill(line, width, subsequent_indent=indent[:4], break_on_hyphens=False))
+    return "\n".join(lines) + " " * prompt.endswith(" ")

@@ -51,6 +51,8 @@ class LiveView:
 
     def _draw(self) -> RenderableType:
         stages = list(self._run.stages.values())
+        if self._run.start.command == "elicit":  # the questions and answers are on the screen already
+            stages = [stage for stage in stages if stage.status == "running"]
         working = {attempt.stage: attempt for attempt in list(self._run.attempts) if attempt.outcome == "running"}
         first = next((index for index, stage in enumerate(stages) if stage.status in ("running", "pending")), 0)
         first = max(0, min(first - 2, len(stages) - STAGE_LINES))
@@ -73,9 +75,8 @@ class LiveView:
         activity = one_line((attempt.activity if attempt else "").replace(f"{self._run.project}/", ""), 200)
         provider = attempt.provider if attempt else stage.provider or ""
         if alone:
-            return self._busy(
-                " · ".join(filter(None, [provider, duration(time.time() - self._began), activity or "thinking"]))
-            )
+            elapsed = duration(time.time() - max(self._began, stage.started))
+            return self._busy(" · ".join(filter(None, [provider, elapsed, activity or "thinking"])))
         seconds = time.time() - stage.started if stage.status == "running" else stage.seconds
         tokens = self._run.usage(stage.id).tokens
         facts = [provider, duration(seconds) if stage.started else "", f"{tokens:,} tokens" if tokens else "", activity]

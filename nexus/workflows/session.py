@@ -33,6 +33,7 @@ class Session:
     environment: Environment
     journal: Journal
     asker: Asker | None = None
+    piped_lines: Callable[[], Awaitable[list[str]]] | None = None  # the next lines to arrive; none at the end
     final_stage: str | None = None  # holds the answer, which is kept even if the run fails afterwards
     context: str | None = None  # from memory and PAI, once it has been gathered
 
