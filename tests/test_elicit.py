@@ -57,8 +57,9 @@ def test_few_questions_still_begin_by_exploring():
 
 def test_what_is_learnt_reaches_later_work_in_this_project_alone(world):
     world.nexus(*ELICIT, "--questions", "1", stdin="We deploy only through the Zanzibar gateway.")
+    world.write("~/.config/nexus/agent-memory/project/team.md", "THE-NOTE")
     world.nexus(*ELICIT, "--questions", "1", stdin="Nothing more.")
-    assert "Known before the interview" in world.api.requests[2] and "Zanzibar" in world.api.requests[2]
+    assert "Zanzibar" in world.api.requests[2] and "THE-NOTE" in world.api.requests[2]
     world.api.scripts = cast(outline(step("answer")))
 
     def is_told():

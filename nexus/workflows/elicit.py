@@ -5,20 +5,23 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from nexus.catalog.items import key_of
+from nexus.config.trust import agent_memory
 from nexus.core.errors import NexusError, UsageError
 from nexus.core.request import Request
 from nexus.core.templates import render
-from nexus.core.text import count, one_line
+from nexus.core.text import BYTES_PER_TOKEN, clip, count, one_line
 from nexus.failover.call import Call, Reply
 from nexus.failover.structured import Shape, parse, shaped
-from nexus.memory.recall import search
+from nexus.memory.packing import Piece, pack, read, relevant_first, sections
 from nexus.memory.record import remember
+from nexus.workflows.context import recalled
 from nexus.workflows.insights import Claim, Closing, Insight, Kind, Opening, Turn, grounded
 from nexus.workflows.interviewee import Interviewee
 from nexus.workflows.session import Session
 
 CLOSING = "closing"
 KNOWN_PER_SEARCH = 8
+PIECE_BYTES = 1000
 
 
 async def run(session: Session) -> None:
@@ -103,7 +106,7 @@ class Interview:
 
         async def call() -> Reply:
             system = render("workflows/elicit", aim=aim, answered=answered, questions=self.questions)
-            inputs = {"Known before the interview": self._known(), "Insights so far": self._noted()}
+            inputs = {"Known before the interview": await self._known(), "Insights so far": self._noted()}
             for number, (question, answer) in enumerate(self.exchanges, 1):
                 inputs[f"Exchange {number}"] = f"Question: {question}\nAnswer: {answer}"
             request = Request(f"The topic: {session.run.start.prompt}", system, rehearsal=self._rehearsal(aim))
@@ -111,20 +114,19 @@ class Interview:
 
         return parse(await session.steps.step(id, "Interviewer", call), shape)
 
-    def _known(self) -> str:
-        """What memory holds on the topic, and on where the last answer has led."""
-        session, environment = self.session, self.session.environment
-        if environment.simulated:
+    async def _known(self) -> str:
+        """What memory holds on the topic and on where the last answer has led, within the context's budget."""
+        environment = self.session.environment
+        room = environment.settings.context.max_tokens * BYTES_PER_TOKEN
+        if environment.simulated or not room:
             return ""
-        known = []
-        for words in [session.run.start.prompt, *(answer for _, answer in self.exchanges[-1:])]:
-            found = search(
-                environment.db, session.run.project, words, KNOWN_PER_SEARCH, may_download=not environment.options.local
-            )
-            known += [f"- {one_line(entry.text, 600)}" for entry in found.entries]
-            if found.notice:
-                session.notice(found.notice)
-        return "\n".join(dict.fromkeys(known))
+        subjects = [self.session.run.start.prompt, *(answer for _, answer in self.exchanges[-1:])]
+        found = [(await recalled(self.session, words, KNOWN_PER_SEARCH)).entries for words in subjects]
+        remembered = [[Piece("memory", clip(entry.text, PIECE_BYTES)) for entry in entries] for entries in found]
+        folder = agent_memory(environment.project.root, environment.settings)
+        files = sorted(folder.rglob("*.[mM][dD]")) if folder and environment.trust.opens_notes(folder) else []
+        notes = [piece for file in files for piece in sections("notes", read(file), PIECE_BYTES)]
+        return pack(relevant_first(notes, " ".join(subjects)), remembered, room)
 
     def _noted(self) -> str:
         return "\n".join(f"- {insight.text}" for insight in self.insights)
