@@ -92,7 +92,9 @@ async def _gather(session: Session) -> str:
     if not (room := settings.max_tokens * BYTES_PER_TOKEN):
         return ""
     limit = min(max(room // 8, SECTION_BYTES[0]), SECTION_BYTES[1])
-    notes = [piece for name, file in _notes(session).items() for piece in sections(f"notes {name}", read(file), limit)]
+    notes = [
+        piece for name, file in note_files(session).items() for piece in sections(f"notes {name}", read(file), limit)
+    ]
     others = []
     if pai:
         reader = Reader(pai, request, limit)
@@ -112,7 +114,7 @@ async def _gather(session: Session) -> str:
     return pack(relevant_first(notes, request), [remembered, *others], room)
 
 
-def _notes(session: Session) -> dict[str, Path]:
+def note_files(session: Session) -> dict[str, Path]:
     environment = session.environment
     if not (folder := agent_memory(environment.project.root, environment.settings)):
         return {}

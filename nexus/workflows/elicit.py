@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from nexus.catalog.items import key_of
-from nexus.config.trust import agent_memory
 from nexus.core.errors import NexusError, UsageError
 from nexus.core.request import Request
 from nexus.core.templates import render
@@ -14,7 +13,7 @@ from nexus.failover.call import Call, Reply
 from nexus.failover.structured import Shape, parse, shaped
 from nexus.memory.packing import Piece, pack, read, relevant_first, sections
 from nexus.memory.record import remember
-from nexus.workflows.context import recalled
+from nexus.workflows.context import note_files, recalled
 from nexus.workflows.insights import Claim, Closing, Insight, Kind, Opening, Turn, grounded
 from nexus.workflows.interviewee import Interviewee
 from nexus.workflows.session import Session
@@ -123,8 +122,7 @@ class Interview:
         subjects = [self.session.run.start.prompt, *(answer for _, answer in self.exchanges[-1:])]
         found = [(await recalled(self.session, words, KNOWN_PER_SEARCH)).entries for words in subjects]
         remembered = [[Piece("memory", clip(entry.text, PIECE_BYTES)) for entry in entries] for entries in found]
-        folder = agent_memory(environment.project.root, environment.settings)
-        files = sorted(folder.rglob("*.[mM][dD]")) if folder and environment.trust.opens_notes(folder) else []
+        files = note_files(self.session).values()
         notes = [piece for file in files for piece in sections("notes", read(file), PIECE_BYTES)]
         return pack(relevant_first(notes, " ".join(subjects)), remembered, room)
 
