@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from nexus.config.settings import Memory
 from nexus.memory import record
 from nexus.memory.index import Index
-from nexus.memory.recall import search, search_in
+from nexus.memory.recall import search_in
 from nexus.store.database import connect
 from tests.rig.memory import EMBEDDER, WITH_MODEL, Hub, chroma_server, data_of, fill, notes, serving
 from tests.rig.world import eventually
@@ -129,8 +129,8 @@ def test_any_text_is_found_by_itself_and_is_never_syntax(text):
     record.remember(db, "/p", "a b", "user")
     if text.strip():
         id = record.remember(db, "/p", text, "user")
-        assert search(db, "/p", text, 5, may_download=False).entries[0].id == id
-    assert search(db, "/other", text, 5, may_download=False).entries == []
+        assert search_in(Index(db, Memory(), False), "/p", text, 5).entries[0].id == id
+    assert search_in(Index(db, Memory(), False), "/other", text, 5).entries == []
 
 
 def test_eight_writers_lose_nothing_though_one_is_killed(here, index):

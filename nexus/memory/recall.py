@@ -4,8 +4,6 @@ import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass
 
-from nexus.config.files import read_settings
-from nexus.core.paths import config_folder
 from nexus.core.text import clip
 from nexus.memory.index import Index
 from nexus.memory.keywords import phrases
@@ -24,12 +22,6 @@ PATIENCE_SECONDS = 20
 class Found:
     entries: list[Entry]
     notice: str | None = None  # why keywords alone were searched
-
-
-def search(db: sqlite3.Connection, project: str, words: str, limit: int, *, may_download: bool) -> Found:
-    """With the user's own settings. A run has `workflows.context.recalled`, which also heeds the project's."""
-    settings = read_settings(config_folder() / "config.json").memory
-    return search_in(Index(db, settings, may_download, patience=PATIENCE_SECONDS), project, words, limit)
 
 
 def search_in(index: Index, project: str, words: str, limit: int) -> Found:
