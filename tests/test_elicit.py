@@ -119,7 +119,7 @@ def test_on_a_terminal_the_user_may_finish_early_and_drops_insights(world):
 
 
 def test_a_rehearsal_and_a_dry_run_call_nobody_and_remember_nothing(world):
-    assert "6 calls on ollama" in world.nexus(*ELICIT, "--dry-run").out
+    assert "6 calls, with" in world.nexus(*ELICIT, "--dry-run").out
     result = world.nexus(*ELICIT, "--mode", "simulate", stdin="one\ntwo\n")
     assert result.out.startswith("# [simulated]") and '"two" (answer 2)' in result.out
     assert not world.api.requests and remembered(world) == []
@@ -153,3 +153,17 @@ def test_a_quote_is_given_as_the_users_own_whole_sentences(quote, found):
 def test_what_is_to_be_dropped_is_never_guessed():
     assert [dropped(reply, 4) for reply in ("", "ALL", "1,3-4")] == [set(), {1, 2, 3, 4}, {1, 3, 4}]
     assert [dropped(reply, 4) for reply in ("0", "5", "3-2", "keep 1", "n")] == [None] * 5
+
+
+def test_piped_answers_outlive_a_provider_that_fails_at_once(world):
+    world.api.scripts["ollama"] = [Fault("html")]
+    assert world.nexus(*ELICIT, "--questions", "3", stdin="one\ntwo\n").code == 1
+    world.api.scripts["ollama"] = [interviewer]
+    assert world.nexus("resume", "--no-stdin").code == 2
+    assert world.nexus("resume", stdin="three\n").code == 0
+    assert remembered(world) == ["Learnt: one", "Learnt: three", "Learnt: two"]
+
+
+def test_a_paste_of_several_lines_is_one_answer(world):
+    assert on_terminal(world, *ELICIT, "--questions", "1", typed=b"\x1b[200~one\ntwo\x1b[201~\n\n")[0] == 0
+    assert "Answer: one\ntwo" in world.api.requests[-1]

@@ -123,6 +123,18 @@ def test_a_secret_is_masked_before_it_is_stored(world):
     assert result.json["text"] == "The key is [redacted]" and "masked" in result.err
 
 
+def test_a_value_from_the_projects_env_file_is_masked_too(world):
+    world.write(".env", "DB_PASSWORD=Zq8vLm2pXw91\n")
+    assert world.nexus("memory", "add", "Log in with Zq8vLm2pXw91", "--json").json["text"] == "Log in with [redacted]"
+
+
+def test_saying_something_again_makes_it_the_newest():
+    db = connect(":memory:")
+    for text in ("Always use tabs", "Never use tabs", "Always use tabs"):
+        record.remember(db, "/p", text, "user")
+    assert [entry.text for entry in record.entries(db, "/p")] == ["Always use tabs", "Never use tabs"]
+
+
 @given(st.text() | st.sampled_from(['a" OR "b', "NEAR(a b)", "text:a", "a*", "-a", "^a", "AND", "'", "\ud800", "\0"]))
 def test_any_text_is_found_by_itself_and_is_never_syntax(text):
     db = connect(":memory:")

@@ -221,3 +221,18 @@ def test_a_voice_server_that_is_absent_or_silent_is_not_waited_for(here):
             here.configure(providers=OLLAMA, pai={"voiceAfterSeconds": 0, "voiceUrl": f"http://127.0.0.1:{port}"})
             result = here.execute("Why?")
             assert (result.code, result.json["notices"]) == (0, [])
+
+
+def test_keys_from_pais_other_files_are_masked_and_an_odd_file_name_stops_nothing(here):
+    install(here, mcpServers={"search": {"env": {"API_KEY": "from-a-server-1"}}})
+    here.write("~/.claude/.env", "VOICE_TOKEN=from-the-file-2\n")
+    here.write("~/.claude/MEMORY/RESEARCH/a.md", "Lighthouses: try from-a-server-1 or from-the-file-2")
+    here.write("~/.claude/MEMORY/RESEARCH/caf\udce9.md", "Lighthouses")
+    assert here.nexus("analyze", "Lighthouses", "--provider", "ollama").code == 0
+    assert any("try [redacted] or [redacted]" in request for request in here.api.requests)
+
+
+def test_an_async_hook_and_a_wish_to_stop_reject_nothing(here):
+    late = {"type": "command", "command": "exit 2", "async": True}
+    install(here, hooks={"UserPromptSubmit": [{"hooks": [late]}]} | hooks(Stop="echo '{\"continue\": false}'"))
+    assert here.execute("Hi", "--provider", "ollama").code == 0

@@ -109,6 +109,7 @@ def test_input_may_be_a_file_and_a_pattern_a_path(world):
     run(world, "./mine.md", "notes.txt", "--output", "out.md")
     assert sent(world) == "Do it:\nThe notes." and world.path("out.md").read_text() == "Answer from ollama.\n"
     assert 'no file "notes.tx"' in run(world, "./mine.md", "notes.tx").err
+    assert run(world, "./mine.md", "absent.txt").code == 2
     assert "argument alone" in run(world, "./mine.md", "Some words", stdin="").err
     assert run(world, "./mine.md", "--no-stdin").code == 0 and sent(world) == "Do it:\n"
 
@@ -156,7 +157,7 @@ def test_patterns_pipe_into_one_another_and_a_failure_ends_the_line(world):
 
 def test_a_rehearsal_and_a_dry_run_call_nobody_and_resume_keeps_the_text(world):
     assert run(world, "summarize", "x", "--mode", "simulate").out.startswith("[simulated]")
-    assert "1 call on ollama" in run(world, "summarize", "x", "--dry-run").out and not world.api.requests
+    assert "1 call, with" in run(world, "summarize", "x", "--dry-run").out and not world.api.requests
     file = world.write(".nexus/patterns/mine/system.md", "As it was, {{a}}:")
     world.api.scripts["ollama"] = [Fault("empty"), Say("Done.")]
     assert run(world, "mine", "x", "-v", "a=1").code == 1

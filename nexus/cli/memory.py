@@ -31,7 +31,9 @@ def add(
 ) -> None:
     """Remember a fact or a preference for this project."""
     from nexus.memory import record
+    from nexus.workspace.secrets import guard
 
+    guard(Path(_here()))
     text = read_prompt(text, no_stdin=text != "-") if text.strip() else ""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(

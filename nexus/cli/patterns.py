@@ -126,6 +126,8 @@ def _input(argument: str, no_stdin: bool) -> tuple[str, list[str]]:
             text = as_text(file.read(MAX_BYTES + 1), argument)
         if not re.search(r"[./]", argument):
             notices.append(f'"{argument}" is a file here, so its content is the input.')
+    elif re.fullmatch(r"(\.{1,2}|~)/\S+|(\S+ )?[\w./-]+\.(txt|md|log|csv|json|diff|patch)", text):
+        raise UsageError(f'There is no file "{text}". To use that text itself as the input, pipe it in.')
     elif re.fullmatch(r"[\w./~-]*(/|\.[A-Za-z]\w*)|[.~/]+[\w./-]*", text):
         notices.append(f'There is no file "{text}", so that text itself is the input.')
     piped = "" if no_stdin else read_piped(also_typed=argument == "-")

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from nexus.config.settings import Memory
 from nexus.core.request import Json
 from nexus.memory.job import Job
-from nexus.memory.model import Report, Unavailable
+from nexus.memory.model import DOWNLOADING, Report, Unavailable
 from nexus.providers.ollama.client import stays_on_this_machine
 from nexus.providers.process import json_object
 
@@ -108,6 +108,8 @@ class Index:
                 return {"unavailable": f"the index's process ended with code {code}. Try `nexus memory reindex`."}
             if "doing" in (message := json_object(line)):
                 self.report(message["doing"], message["done"])
+                if self.patience and message["doing"] == DOWNLOADING:  # cut short, it would start again from nothing
+                    deadline = time.monotonic() + self.patience
             elif message:
                 return message
         return {"unavailable": f"the index was not ready in {self.patience:g} s. `nexus memory search` waits for it."}

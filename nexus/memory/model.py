@@ -13,6 +13,7 @@ from nexus.core.text import one_line
 NAME = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model.onnx")
 RETRY_SECONDS = 3600
+DOWNLOADING = "Downloading the search model (90 MB)"
 CURE = f"Fetch it with `nexus memory reindex`, or set memory.modelFolder to a copy of {NAME}."
 Report = Callable[[str, float], None]  # what is being done, and how much of it is done, from 0 to 1
 
@@ -61,7 +62,7 @@ def _download(may_download: bool, insist: bool, report: Report) -> Path:
         def update(self, n: float = 1) -> None:
             super().update(n)
             if self.total:
-                report("Downloading the search model (90 MB)", self.n / self.total)
+                report(DOWNLOADING, self.n / self.total)
 
     if not may_download:
         raise Unavailable(f"the search model is not on this machine, and nothing may be downloaded. {CURE}")
@@ -71,7 +72,7 @@ def _download(may_download: bool, insist: bool, report: Report) -> Path:
     tried.touch()
     try:
         folder = Path(hf_hub_download(NAME, FILES[0], token=False)).parent
-        report("Downloading the search model (90 MB)", 0)
+        report(DOWNLOADING, 0)
         hf_hub_download(NAME, FILES[1], token=False, tqdm_class=Bar)
     except Exception as error:  # the client raises those of its HTTP library too, which changes between versions
         cause = one_line(str(error.__cause__ or error), 100).rstrip(".")

@@ -47,12 +47,17 @@ class Installation:
 
     def hooks(self, event: str) -> dict[str, float]:
         """Each command, and the seconds that it may take."""
-        found = {}
-        for group in (group for settings in self._settings for group in listed(_at(settings, f"hooks.{event}"))):
-            for hook in listed(_at(group, "hooks")):
-                if _at(hook, "type") == "command" and isinstance(command := hook.get("command"), str):
-                    seconds = hook.get("timeout")
-                    found[command] = seconds if isinstance(seconds, int | float) and seconds > 0 else HOOK_SECONDS
+        limits = {command: hook.get("timeout") for command, hook in self._hooks(event).items()}
+        return {c: s if isinstance(s, int | float) and s > 0 else HOOK_SECONDS for c, s in limits.items()}
+
+    def is_async(self, event: str, command: str) -> bool:
+        """Such a hook cannot block."""
+        return bool(self._hooks(event)[command].get("async"))
+
+    def _hooks(self, event: str) -> dict[str, Json]:
+        groups = (group for settings in self._settings for group in listed(_at(settings, f"hooks.{event}")))
+        hooks = (hook for group in groups for hook in listed(_at(group, "hooks")) if _at(hook, "type") == "command")
+        found = {hook["command"]: hook for hook in hooks if isinstance(hook.get("command"), str)}
         return {} if self.setting("disableAllHooks") else found
 
     def hook_commands(self) -> tuple[str, ...]:

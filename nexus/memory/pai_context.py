@@ -11,7 +11,7 @@ from nexus.config.settings import Context
 from nexus.memory.keywords import matching
 from nexus.memory.packing import Piece, read, relevant, relevant_first, sections
 from nexus.memory.pai import CORE_FILES, Installation, is_filled, listed
-from nexus.workspace.secrets import MASK, is_secret_file
+from nexus.workspace.secrets import MASK, guard, is_secret_file
 
 PRIVATE = {"FAILURES", "SECURITY", "STATE"}
 BULK = {"node_modules", "patterns", "tools"}
@@ -29,7 +29,14 @@ class Reader:
     def __init__(self, pai: Installation, request: str, section_bytes: int) -> None:
         self._pai, self._root, self._request, self._section_bytes = pai, pai.root, request, section_bytes
         self._real_root = Path(os.path.realpath(pai.root))
-        self._keys = [value for name, value in pai.env.items() if re.search(SECRET_NAME, name) and len(value) >= 8]
+        guard(pai.root)
+        servers = pai.setting("mcpServers")
+        envs = [
+            pai.env,
+            *(pai.setting(f"mcpServers.{name}.env") for name in (servers if isinstance(servers, dict) else ())),
+        ]
+        pairs = [(name, str(value)) for env in envs if isinstance(env, dict) for name, value in env.items()]
+        self._keys = [value for name, value in pairs if re.search(SECRET_NAME, name) and len(value) >= 8]
 
     def groups(self, settings: Context) -> list[list[Piece]]:
         groups = [*self._skills(), self._core()] if settings.include_pai_skills else []
@@ -104,11 +111,11 @@ class Reader:
 
     def _may_send(self, file: Path) -> bool:
         """Judged by where a link leads as well. Among the skills, `Security` is a category and not a private folder."""
-        if not os.path.isfile(file):
+        if not os.path.isfile(file) or not str(file).isprintable():  # as with a name that is not UTF-8
             return False
         real = Path(os.path.realpath(file))
         for parts in (self._place(file), Path(os.path.relpath(real, self._real_root)).parts):
-            folders = parts[:-1] if "skills" in parts and "USER" not in parts else map(str.upper, parts[:-1])
+            folders = parts[:-1] if parts[0] == "skills" and "USER" not in parts else map(str.upper, parts[:-1])
             if not PRIVATE.isdisjoint(folders) or is_secret_file("/".join(parts)):
                 return False
         return real.suffix.lower() == ".md"

@@ -26,6 +26,7 @@ class Found:
 
 def search_in(index: Index, project: str, words: str, limit: int) -> Found:
     """The project's and the global entries that bear on `words`, best first."""
+    words = words.encode(errors="replace").decode()  # the tokenizer refuses what is not UTF-8
     db, wanted, depth = index.db, phrases(words), max(limit, CANDIDATES)
     if not (words.strip() and entries(db, project, 1)):
         return Found([])

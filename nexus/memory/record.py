@@ -34,16 +34,16 @@ class Entry:
 
 
 def remember(db: sqlite3.Connection, project: str | None, text: str, source: str) -> str:
-    """Returns the id. None means every project. Secrets are masked, and the very same text is kept once."""
+    """Returns the id. None means every project. Secrets are masked, and the very same text is renewed."""
     text = redact(text.encode(errors="replace").decode().strip())
     if not text:
         raise UsageError("There is nothing to remember: the text is empty.")
     id = id_of(project or GLOBAL, text)
     with transaction(db):
+        _erase(db, id)
         row = (id, project or GLOBAL, text, source, time.time())
-        added = db.execute("INSERT OR IGNORE INTO memories VALUES (NULL, ?, ?, ?, ?, ?)", row)
-        if added.rowcount:
-            db.execute("INSERT INTO memory_words (rowid, text) VALUES (?, ?)", (added.lastrowid, text))
+        added = db.execute("INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?)", row)
+        db.execute("INSERT INTO memory_words (rowid, text) VALUES (?, ?)", (added.lastrowid, text))
     return id
 
 
@@ -71,7 +71,11 @@ def find(db: sqlite3.Connection, project: str, prefix: str) -> Entry:
 
 def forget(db: sqlite3.Connection, entry: Entry) -> None:
     with transaction(db):
-        if db.execute("DELETE FROM memories WHERE number = ?", (entry.number,)).rowcount:
-            erase = "INSERT INTO memory_words (memory_words, rowid, text) VALUES ('delete', ?, ?)"
-            db.execute(erase, (entry.number, entry.text))
-            db.execute("DELETE FROM memory_vectors WHERE number = ?", (entry.number,))
+        _erase(db, entry.id)
+
+
+def _erase(db: sqlite3.Connection, id: str) -> None:
+    for number, text in db.execute("SELECT number, text FROM memories WHERE id = ?", (id,)).fetchall():
+        db.execute("DELETE FROM memories WHERE number = ?", (number,))
+        db.execute("INSERT INTO memory_words (memory_words, rowid, text) VALUES ('delete', ?, ?)", (number, text))
+        db.execute("DELETE FROM memory_vectors WHERE number = ?", (number,))

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 import textwrap
 from collections.abc import Callable
@@ -22,7 +23,22 @@ class TerminalAsker:
         return (await self._line(f"{question} [y/N] ")).lower() in ("y", "yes")
 
     async def ask(self, question: str) -> str:
-        return await self._line(f"{question}\n> ")
+        """With a line editor, since a terminal's own cuts a long line and takes a paste for several answers."""
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.output.vt100 import Vt100_Output
+
+        screen = Vt100_Output.from_pty(sys.stderr)
+        screen.enable_cpr = False
+        with self._pause():
+            print(_wrapped(visible(question)), file=sys.stderr, flush=True)
+            editor: PromptSession[str] = PromptSession(output=screen, interrupt_exception=InterruptedError)
+            try:
+                return (await editor.prompt_async("> ", handle_sigint=False)).strip()
+            except EOFError:
+                return ""
+            except InterruptedError:  # the editor reads Ctrl-C as a key
+                signal.raise_signal(signal.SIGINT)
+                return await asyncio.Future[str]()
 
     async def _line(self, prompt: str) -> str:
         """Read on the loop, not in a thread, so that Ctrl-C need not wait for Enter."""

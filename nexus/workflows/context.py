@@ -105,7 +105,7 @@ async def _gather(session: Session) -> str:
             session.notice(f"PAI was left out of the context, since {error.filename} cannot be read: {error.strerror}.")
     remembered = [
         Piece(
-            f"memory {entry.id}, {entry.source}, {datetime.fromtimestamp(entry.created):%Y-%m-%d}",
+            f"memory {entry.id}, {entry.source}, {datetime.fromtimestamp(entry.created):%Y-%m-%d %H:%M}",
             clip(redact(entry.text), max(room // 4, limit)),
         )
         for entry in (await recalled(session, request, MAX_ENTRIES)).entries

@@ -17,6 +17,7 @@ from nexus.workflows.context import note_files, recalled
 from nexus.workflows.insights import Claim, Closing, Insight, Kind, Opening, Turn, grounded
 from nexus.workflows.interviewee import Interviewee
 from nexus.workflows.session import Session
+from nexus.workspace.secrets import redact
 
 CLOSING = "closing"
 KNOWN_PER_SEARCH = 8
@@ -34,6 +35,7 @@ async def run(session: Session) -> None:
     try:
         await interview.conduct(user)
     except (NexusError, asyncio.CancelledError):
+        await user.save_waiting()
         if user.saved:
             session.notice(f"Saved before the stop: {count(user.saved, 'answer')}. Resuming goes on from there.")
         raise
@@ -121,7 +123,9 @@ class Interview:
             return ""
         subjects = [self.session.run.start.prompt, *(answer for _, answer in self.exchanges[-1:])]
         found = [(await recalled(self.session, words, KNOWN_PER_SEARCH)).entries for words in subjects]
-        remembered = [[Piece("memory", clip(entry.text, PIECE_BYTES)) for entry in entries] for entries in found]
+        remembered = [
+            [Piece("memory", clip(redact(entry.text), PIECE_BYTES)) for entry in entries] for entries in found
+        ]
         files = note_files(self.session).values()
         notes = [piece for file in files for piece in sections("notes", read(file), PIECE_BYTES)]
         return pack(relevant_first(notes, " ".join(subjects)), remembered, room)

@@ -24,6 +24,7 @@ from nexus.workspace.secrets import redact
 WITHOUT_A_PROMPT = ("calibrate", "evaluate", "scan", "status", "verify")
 IN_HOOK = "NEXUS_IN_HOOK"  # so that a hook may call Nexus without starting itself again
 BLOCKS = 2
+IN_SCRATCH = "(With read permission, hooks run outside the project. pai.hooks: false turns them off.)"
 MAX_OUTPUT_BYTES = 10_000
 CONNECT_SECONDS = 0.2
 ENDINGS = {"ok": "is done", "failed": "has failed", "blocked": "was blocked", "rejected": "missed its standard"}
@@ -74,7 +75,10 @@ async def _fire(pai: Installation, journal: Journal, event: str, answer: str | N
             async with asyncio.timeout(seconds):
                 code, out, errors = await _run(pai, journal.run, event, command, answer)
             if code in (0, BLOCKS):
-                return _outcome(code, out, errors)
+                outcome = _outcome(event, code, out, errors)
+                if outcome.objection and journal.run.options["permission"] == "read":
+                    return Outcome(objection=f"{outcome.objection} {IN_SCRATCH}")
+                return outcome
             problem = f"ended with code {code}" + f": {one_line(redact(errors))}" * bool(errors)
         except TimeoutError:
             problem = f"was stopped after {seconds:g} s"
@@ -83,7 +87,8 @@ async def _fire(pai: Installation, journal: Journal, event: str, answer: str | N
 
     outcomes = await together(*(one(command, seconds) for command, seconds in pai.hooks(event).items()))
     context = clip(redact("\n\n".join(o.context for o in outcomes if o.context)), MAX_OUTPUT_BYTES)
-    return Outcome(context, next((o.objection for o in outcomes if o.objection), None))
+    binding = (o for command, o in zip(pai.hooks(event), outcomes, strict=True) if not pai.is_async(event, command))
+    return Outcome(context, next((o.objection for o in binding if o.objection), None))
 
 
 async def _run(pai: Installation, run: Run, event: str, command: str, answer: str | None) -> tuple[int, str, str]:
@@ -109,9 +114,9 @@ async def _run(pai: Installation, run: Run, event: str, command: str, answer: st
             return await child.ended(), out, child.errors
 
 
-def _outcome(code: int, out: str, errors: str) -> Outcome:
+def _outcome(event: str, code: int, out: str, errors: str) -> Outcome:
     said = json_object(out)
-    if code == BLOCKS or said.get("decision") == "block" or said.get("continue") is False:
+    if code == BLOCKS or said.get("decision") == "block" or (event == PROMPT and said.get("continue") is False):
         reason = said.get("reason") or said.get("stopReason") or errors or "it gave no reason."
         return Outcome(objection=one_line(redact(str(reason)), 1000))
     specific = said.get("hookSpecificOutput")

@@ -1,6 +1,8 @@
 """The user's side of an interview. All that they say is a step of its own, so a resumed run does not ask again."""
 
+import asyncio
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from nexus.core import events as ev
@@ -41,6 +43,14 @@ class Interviewee:
             session.notice(f"Left unused: {count(surplus, 'line')} after the last answer. --questions asks more.")
         return lines[0] if lines else ""
 
+    async def save_waiting(self) -> None:
+        """For when the interview stops with answers still unread in the pipe."""
+        if not self.session.asker and self.session.piped_lines:
+            with suppress(TimeoutError, UsageError):
+                lines = await asyncio.wait_for(self.session.piped_lines(), 0.2)
+                for place, line in zip(range(self.saved + 1, self.questions + 1), lines, strict=False):
+                    await self._save(f"answer.{place}", "Your answer", line)
+
     async def kept(self, insights: list[Insight]) -> list[Insight]:
         asker, session = self.session.asker, self.session
 
@@ -58,7 +68,9 @@ class Interviewee:
 
     async def _hear(self, heading: str, question: str, first: bool) -> list[str]:
         if not (asker := self.session.asker):
-            return await self.session.piped_lines() if self.session.piped_lines else []
+            if not self.session.piped_lines:
+                raise UsageError(NO_ANSWERS)
+            return await self.session.piped_lines()
         hint = " (one line an answer; Enter twice finishes early)" * first
         typed = await asker.ask(f"\n{heading}{hint}\n{question}")
         typed = typed or await asker.ask("Press Enter again to finish here, or type your answer.")

@@ -7,6 +7,7 @@ from nexus.core.request import Json
 from nexus.evaluation.fit import Rating
 from nexus.evaluation.records import Judge, Records
 from nexus.evaluation.rubric import HIGHEST, LOWEST
+from nexus.memory.decisions import reconsider_decision
 from nexus.store import runs
 
 
@@ -28,5 +29,6 @@ def rate(db: sqlite3.Connection, project: str, prefix: str | None, score: float)
         for by in evaluation["judges"]
         if by["score"] is not None
     )
+    reconsider_decision(db, run, score)
     rated = len({rating.item for rating in records.ratings()})
     return {"id": run.id, "rating": score, "score": evaluation["score"], "ratings": rated}
