@@ -67,7 +67,7 @@ def test_a_file_as_people_save_it_loads(world, encoding):
         ('{"exection": {}}', 'Did you mean "execution"'),
         ('{"providers": {"settings": {"codex": {"stall_seconds": 1}}}}', 'Did you mean "stallSeconds"'),
         ('{"providers": {"fallback": ["olama"]}}', 'Did you mean "ollama"'),
-        ('{\n"version": "1.0",\n}', "line 3"),
+        ('{\n"version": "1.0",}', "line 2"),
         ('{"execution": {"maxCalls": 0}}', "execution.maxCalls"),
         ('{"execution": {}, "execution": {}}', "twice"),
         ('{"providers": {"settings": {"claude": {"model": "--bare"}}}}', "model"),

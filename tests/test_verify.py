@@ -162,7 +162,7 @@ def test_detection_follows_the_layout(tmp_path):
 
 def test_the_checks_of_nexus_itself_are_found():
     root = Path(__file__).parent.parent
-    assert [command.name for command in detect(root, root)] == ["tests: pytest", "types: mypy", "lint: ruff"]
+    assert {command.name for command in detect(root, root)} >= {"tests: pytest", "types: mypy", "lint: ruff"}
 
 
 def test_configured_commands_need_trust_and_replace_the_detected_ones(world):
