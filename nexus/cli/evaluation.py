@@ -11,7 +11,7 @@ from nexus.cli.input import MAX_BYTES, as_text, read_prompt
 from nexus.cli.output import AsJson, print_json, writing
 from nexus.cli.shared import Shared, calls_models
 from nexus.core.errors import UsageError
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 from nexus.store.database import open_store
 
 app = typer.Typer()
@@ -47,7 +47,7 @@ def rate(
     from nexus.ui import evaluation as shown
     from nexus.workflows import rate as workflow
 
-    result = workflow.rate(open_store(), str(Project.around(Path.cwd()).root), run, score)
+    result = workflow.rate(open_store(), str(current_root()), run, score)
     with writing():
         print_json(result) if as_json else shown.rated(result)
 

@@ -1,6 +1,5 @@
 """`nexus memory`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ from nexus.cli.input import TakesText, read_prompt
 from nexus.cli.output import AsJson, print_json, writing
 from nexus.config.options import Options
 from nexus.core.errors import NexusError, UsageError
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 from nexus.store.database import open_store
 from nexus.ui.terminal import out, say
 
@@ -17,10 +16,6 @@ MAX_CHARACTERS = 20_000
 app = typer.Typer(help="Add, search and forget what Nexus remembers.", epilog="Example: nexus memory list")
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=10**6, metavar="N", help="How many to list.")]
 Local = Annotated[bool, typer.Option("--local", help="Download nothing, and use no remote Chroma.")]
-
-
-def _here() -> str:
-    return str(Project.around(Path.cwd()).root)
 
 
 @app.command(epilog='Example: nexus memory add "We deploy on Tuesdays only"', cls=TakesText)
@@ -33,7 +28,7 @@ def add(
     from nexus.memory import record
     from nexus.workspace.secrets import guard
 
-    guard(Path(_here()))
+    guard(current_root())
     text = read_prompt(text, no_stdin=text != "-") if text.strip() else ""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(
@@ -41,7 +36,9 @@ def add(
             "~/.config/nexus/agent-memory/<project-name>/."
         )
     db = open_store()
-    entry = record.find(db, _here(), record.remember(db, None if everywhere else _here(), text, "user"))
+    entry = record.find(
+        db, str(current_root()), record.remember(db, None if everywhere else str(current_root()), text, "user")
+    )
     if entry.text != text.strip():
         say("What looked like a secret was masked.", "yellow")
     with writing():
@@ -61,7 +58,7 @@ def search(
     from nexus.workflows.memory import index_here
 
     with shown.progress() as report:
-        found = search_in(index_here(Options(local=local), report), _here(), " ".join(words), limit)
+        found = search_in(index_here(Options(local=local), report), str(current_root()), " ".join(words), limit)
     if found.notice:
         say(found.notice, "yellow")
     with writing():
@@ -80,7 +77,7 @@ def list_all(
     from nexus.memory import record
     from nexus.ui import memory as shown
 
-    found = record.entries(open_store(), _here(), limit or -1)
+    found = record.entries(open_store(), str(current_root()), limit or -1)
     with writing():
         documents = [entry.document() for entry in found]
         print_json(documents) if as_json else shown.entries(found, 'Nothing yet. Start with: nexus memory add "…"')
@@ -96,7 +93,7 @@ def forget(id: Annotated[str, typer.Argument(help="The start of a memory's id.")
 
     with shown.progress() as report:
         index = index_here(Options(), report)
-        record.forget(index.db, entry := record.find(index.db, _here(), id))
+        record.forget(index.db, entry := record.find(index.db, str(current_root()), id))
         try:
             index.prune()
         except Unavailable as error:

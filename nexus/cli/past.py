@@ -1,13 +1,12 @@
 """The commands that look at past runs, or take one back."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nexus.cli.output import AsJson, print_json, writing
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 from nexus.store import runs
 from nexus.store.database import open_store
 from nexus.ui import runs as shown
@@ -17,10 +16,6 @@ app = typer.Typer()
 RunId = Annotated[str | None, typer.Argument(help="The start of a run's id.  [default: the latest here]")]
 
 
-def _here() -> str:
-    return str(Project.around(Path.cwd()).root)
-
-
 @app.command(epilog="Example: nexus history --limit 50")
 def history(
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**9, metavar="N", help="How many to list.")] = 20,
@@ -28,7 +23,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List this project's runs, newest first."""
-    found = list(runs.recent(open_store(), None if everywhere else _here(), limit))
+    found = list(runs.recent(open_store(), None if everywhere else str(current_root()), limit))
     with writing():
         print_json([summary.document() for summary in found]) if as_json else shown.history(found)
 
@@ -40,7 +35,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a run: its attempts, hand-offs, changed files and answer."""
-    journal = runs.find(open_store(), _here(), run)
+    journal = runs.find(open_store(), str(current_root()), run)
     patch = ""
     if diff:
         from nexus.cli.running import until_stopped
@@ -76,7 +71,7 @@ def undo(
     from nexus.workflows import undo as workflow
 
     asker = TerminalAsker() if TerminalAsker.is_possible() else None
-    result = until_stopped(workflow.undo(open_store(), _here(), run, yes, asker, Narrator()))
+    result = until_stopped(workflow.undo(open_store(), str(current_root()), run, yes, asker, Narrator()))
     with writing():
         print_json(result.document()) if as_json else reports.undone(result)
     raise typer.Exit(0 if result.complete else 1)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +10,7 @@ from nexus.cli.input import MAX_BYTES, TakesText, as_text, from_pipe, read_piped
 from nexus.cli.output import AsJson, print_json, writing
 from nexus.cli.shared import Shared, calls_models
 from nexus.core.errors import UsageError
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 from nexus.ui.terminal import say
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def run(
 def _shelf() -> "Shelf[Pattern]":
     from nexus.catalog.catalog import Catalog
 
-    return Catalog(Project.around(Path.cwd()).root).patterns
+    return Catalog(current_root()).patterns
 
 
 def _usable() -> list["Pattern"]:

@@ -10,7 +10,7 @@ from nexus.cli.output import print_json
 from nexus.cli.past import RunId
 from nexus.cli.shared import Shared, calls_models
 from nexus.core.errors import UsageError
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 
 app = typer.Typer()
 Rounds = Annotated[int, typer.Option(min=1, max=5, metavar="N", help="Each round after the first adds rebuttals.")]
@@ -54,7 +54,7 @@ def swarm(
     from nexus.ui import reports
     from nexus.workflows.swarm import listing, team_named
 
-    root = Project.around(Path.cwd()).root
+    root = current_root()
     if list_all:
         print_json(listing(root)) if shared.as_json else reports.catalog(listing(root))
     elif team is None:

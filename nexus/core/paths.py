@@ -52,3 +52,7 @@ class Project:
             if not home.is_relative_to(place) and ((file and place == file.parent) or is_repository(place)):
                 return cls(place, file)
         return cls(folder, file)
+
+
+def current_root() -> Path:
+    return Project.around(Path.cwd()).root

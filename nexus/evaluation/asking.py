@@ -1,17 +1,12 @@
 """Asking judges for verdicts, as journalled steps."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from nexus.core.errors import NexusError
 from nexus.evaluation.rubric import Verdict
 from nexus.failover.call import Call, CallFailed, describe
 from nexus.failover.structured import parse
 from nexus.pipeline.steps import Steps
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,13 +33,3 @@ async def ask(steps: Steps, call: Call, role: str) -> Heard:
     except NexusError as error:
         return Heard(model(), problem=str(error), down=True)
     return Heard(model(), parse(text, Verdict))
-
-
-async def side_by_side(jobs: Iterable[Awaitable[T]]) -> list[T]:
-    """When stopped, this waits until every job has cleaned up, which a plain `gather` does not."""
-    results = []
-    for result in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results

@@ -10,10 +10,10 @@ from statistics import fmean
 import yaml
 
 from nexus.core.request import Json
-from nexus.evaluation.asking import ask, side_by_side
+from nexus.evaluation.asking import ask
 from nexus.evaluation.records import Judge
 from nexus.evaluation.rubric import Material, judging
-from nexus.pipeline.steps import Steps
+from nexus.pipeline.steps import Steps, together
 
 SEPARATING_GAP = 0.5
 MEAN_GAP = 1.0
@@ -98,7 +98,7 @@ class Sitting:
             for pair in waiting:
                 await self._try(pair, steps, slots)
 
-        await side_by_side(work() for _ in range(at_once))
+        await together(*(work() for _ in range(at_once)))
 
     async def _try(self, pair: Pair, steps: Steps, slots: asyncio.Semaphore) -> None:
         """The twins are scored in separate calls, as answers are in use. An unreadable verdict is a miss."""

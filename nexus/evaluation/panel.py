@@ -4,11 +4,11 @@ import sqlite3
 from dataclasses import dataclass
 
 from nexus.core.request import Json
-from nexus.evaluation.asking import ask, side_by_side
+from nexus.evaluation.asking import ask
 from nexus.evaluation.records import Judge, Records
 from nexus.evaluation.rubric import Material, judging
 from nexus.evaluation.scoring import Opinion, combine
-from nexus.pipeline.steps import Steps
+from nexus.pipeline.steps import Steps, together
 from nexus.providers.base import Provider
 
 __all__ = ["Material", "announce", "evaluate", "judges"]
@@ -46,7 +46,7 @@ async def evaluate(
     wanted = earlier or panel.choose()
     names = earlier or wanted[: None if max_calls is None else max(max_calls, 0)]
     announce(steps, names, id, needs)
-    opinions = await side_by_side(panel.hear(name, material, id) for name in names)
+    opinions = await together(*(panel.hear(name, material, id) for name in names))
     has_room = max_calls is None or len(names) < max_calls
     all_down = all(opinion.down for opinion in opinions)
     if all_down and has_room and author and author not in names and not panel.objection(author):

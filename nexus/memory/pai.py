@@ -7,7 +7,7 @@ from typing import Any
 
 from nexus.core.request import Json
 from nexus.providers.claude import home
-from nexus.providers.program import read_json
+from nexus.providers.program import read_json, value_at
 
 # Newest layout first. A CLAUDE.md or a skills folder alone is only Claude Code.
 CORE_FILES = ("PAI/SKILL.md", "skills/PAI/SKILL.md", "skills/CORE/SKILL.md", "PAI.md", "context/CLAUDE.md")
@@ -24,7 +24,7 @@ class Installation:
     @classmethod
     def find(cls) -> "Installation | None":
         settings = read_json(home.folder() / "settings.json")
-        for named in (os.environ.get("PAI_DIR"), _at(settings, "env.PAI_DIR"), str(home.folder())):
+        for named in (os.environ.get("PAI_DIR"), value_at(settings, "env.PAI_DIR"), str(home.folder())):
             if named and isinstance(named, str):
                 root = _expanded(named)
                 if os.path.isabs(root) and any(os.path.isfile(os.path.join(root, name)) for name in CORE_FILES):
@@ -32,7 +32,7 @@ class Installation:
         return None
 
     def setting(self, path: str) -> Any:
-        return next((value for settings in self._settings if (value := _at(settings, path))), None)
+        return next((value for settings in self._settings if (value := value_at(settings, path))), None)
 
     def text(self, path: str) -> str | None:
         value = self.setting(path)
@@ -55,8 +55,10 @@ class Installation:
         return bool(self._hooks(event)[command].get("async"))
 
     def _hooks(self, event: str) -> dict[str, Json]:
-        groups = (group for settings in self._settings for group in listed(_at(settings, f"hooks.{event}")))
-        hooks = (hook for group in groups for hook in listed(_at(group, "hooks")) if _at(hook, "type") == "command")
+        groups = (group for settings in self._settings for group in listed(value_at(settings, f"hooks.{event}")))
+        hooks = (
+            hook for group in groups for hook in listed(value_at(group, "hooks")) if value_at(hook, "type") == "command"
+        )
         found = {hook["command"]: hook for hook in hooks if isinstance(hook.get("command"), str)}
         return {} if self.setting("disableAllHooks") else found
 
@@ -82,12 +84,6 @@ def is_filled(value: str) -> bool:
 
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def _at(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _expanded(text: str) -> str:

@@ -19,9 +19,10 @@ from nexus.core.failure import Failure, Kind
 from nexus.core.paths import inside, is_repository
 from nexus.core.request import Access, Json, Request
 from nexus.providers.base import Inspection, Login, Stream
-from nexus.providers.messages import changes_files, classify, kind_in_words, kind_of_status
+from nexus.providers.messages import classify, kind_in_words, kind_of_status
 from nexus.providers.process import Scratch, json_object, supervised
-from nexus.providers.program import Program, digest, read_json
+from nexus.providers.program import Program, digest, read_json, value_at
+from nexus.providers.tool_calls import SETTINGS_PLACES, ToolTable, denied, started
 from nexus.workspace.git import READ_ONLY_ENV
 from nexus.workspace.instructions import project_instructions, with_imports
 
@@ -47,7 +48,6 @@ SETTINGS: Json = {
 READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search", "write_todos", "update_topic"]
 EDIT_TOOLS = ["write_file", "replace"]
 SHELL = "run_shell_command"
-SETTINGS_PLACES = (".git", ".nexus.json", ".mcp.json", ".claude", ".codex", ".gemini", ".agents")
 # There is no sandbox, so each option is named, and no other folder will do: it could be a bare repository with a
 # config of its own. Gemini refuses a pattern with nested repetition, hence `(x|)` for `(x)?`.
 GIT_WORD_START = (
@@ -67,7 +67,8 @@ BLOCKING_OUTPUT = """process.stdout._handle?.setBlocking?.(true);
 process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^--require ".*?" ?/, "");
 """
 
-TOOLS: dict[str, tuple[ev.ToolKind, str]] = {
+TOOLS: ToolTable = {
+    "write_todos": ("plan", "todos"),
     "read_file": ("read", "file_path"),
     "list_directory": ("search", "dir_path"),
     "glob": ("search", "pattern"),
@@ -177,14 +178,14 @@ class Gemini(Program):
 
     def _model(self) -> str:
         """Its own default, auto, spends a request on choosing."""
-        own = str(_user_env().get("GEMINI_MODEL") or _at(_user_settings(), "model.name") or "auto")
+        own = str(_user_env().get("GEMINI_MODEL") or value_at(_user_settings(), "model.name") or "auto")
         return self.setup.settings.model or ("flash" if own.startswith("auto") else own)
 
     def _method(self) -> str | None:
         """How it logs in: as Nexus is told, as the user chose in Gemini, or by what there is."""
         if billing := self.setup.settings.billing:
             return GOOGLE_LOGIN if billing == "subscription" else KEY_LOGIN
-        if chosen := _at(_user_settings(), "security.auth.selectedType"):
+        if chosen := value_at(_user_settings(), "security.auth.selectedType"):
             return str(chosen)
         env = _user_env()
         if env.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
@@ -246,17 +247,11 @@ def _user_env() -> dict[str, str]:
     return dict(found) | dict(os.environ)
 
 
-def _at(value: object, path: str) -> object:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _settings(access: Access, unconfined: bool, method: str | None) -> Json:
     user = _user_settings()
     changes = SETTINGS | {"security.auth.selectedType": method}
     if not unconfined:
-        carried = {path: value for path in CARRIED_SETTINGS if (value := _at(user, path)) is not None}
+        carried = {path: value for path in CARRIED_SETTINGS if (value := value_at(user, path)) is not None}
         changes = carried | changes | {"experimental.enableAgents": False, "skills.enabled": False}
         changes["context.includeDirectoryTree"] = access != "none"
     settings = user if unconfined else {}
@@ -346,7 +341,7 @@ def _users_denials() -> Iterator[str]:
     for file in sorted(_home().glob("policies/*.toml")):
         with suppress(tomllib.TOMLDecodeError):
             for rule in tomllib.loads(_read(file)).get("rule", []):
-                if _at(rule, "decision") == "deny" and (rule.get("toolName") != "*" or "argsPattern" in rule):
+                if value_at(rule, "decision") == "deny" and (rule.get("toolName") != "*" or "argsPattern" in rule):
                     yield _table("rule", rule | {"priority": 999})
 
 
@@ -382,12 +377,12 @@ class Parser:
                 yield ev.Text(text)
             case {"type": "tool_use", "tool_id": str(id), "tool_name": str(name), "parameters": dict(given)}:
                 self._pieces = []
-                self._tools[id] = _tool(id, name, given)
+                self._tools[id] = started(TOOLS, id, name, given)
                 yield self._tools[id]
             case {"type": "tool_result", "tool_id": str(id)} if id in self._tools:
-                error = str(_at(message, "error.message") or "")
-                if _at(message, "error.type") == "policy_violation" and ABSOLUTE_NOTE not in error:
-                    yield _denial(self._tools[id])
+                error = str(value_at(message, "error.message") or "")
+                if value_at(message, "error.type") == "policy_violation" and ABSOLUTE_NOTE not in error:
+                    yield denied(self._tools[id])
                 yield ev.ToolFinished(id, message.get("status") == "success", str(message.get("output") or error))
             case {"type": "error", "message": str(text)} if message.get("severity") == "error" or "Loop" in text:
                 self._problem = text
@@ -410,12 +405,12 @@ class Parser:
             yield ev.Retrying(f"the request failed with {found[2]}" if found[2] else "the connection failed", wait)
 
     def _answer(self, result: Json) -> ev.Answer:
-        if error := _at(result, "error.message"):
+        if error := value_at(result, "error.message"):
             raise _failure(str(error))
         if self._problem or result.get("status") != "success":
             kind: Kind = "refusal" if "response was blocked" in self._problem else "invalid"
             raise Failure(kind, self._problem or "gemini reported an error and no reason")
-        if not (self._pieces or self._tools or _at(result, "stats.total_tokens")):
+        if not (self._pieces or self._tools or value_at(result, "stats.total_tokens")):
             # It reports success when it holds a prompt back as too long.
             raise Failure("context", "gemini did not send the prompt: it exceeds the model's context window")
         return ev.Answer("".join(self._pieces))
@@ -426,23 +421,6 @@ def _failure(text: str) -> Failure:
         return Failure("transient", "the stream was cut")
     status = re.search(r'"code\\*": ?(\d{3})', text)
     return classify(text, kind_of_status(int(status[1])) if status and kind_in_words(text) == "unknown" else None)
-
-
-def _tool(id: str, name: str, given: Json) -> ev.ToolStarted:
-    if name == "write_todos":
-        return ev.ToolStarted(id, "plan", json.dumps(given.get("todos"), ensure_ascii=False))
-    if name not in TOOLS:
-        return ev.ToolStarted(id, "other", f"{name} {json.dumps(given, ensure_ascii=False)[:300]}")
-    kind, key = TOOLS[name]
-    target = str(given.get(key, ""))
-    text = given.get("content") or given.get("new_string") or ""
-    return ev.ToolStarted(id, kind, target, {target: str(text)} if kind == "edit" else {})
-
-
-def _denial(tool: ev.ToolStarted) -> ev.Denied:
-    writes = tool.kind == "edit" or (tool.kind == "command" and changes_files(tool.target))
-    verb = "run" if tool.kind == "command" else tool.kind
-    return ev.Denied(f"{verb} {tool.target}", writes, "edit" if writes else "full")
 
 
 def _usage(result: Json) -> Iterator[ev.Event]:

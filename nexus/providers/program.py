@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from nexus.core.failure import Failure, Kind
 from nexus.core.request import Json
@@ -84,3 +84,10 @@ def read_json(file: Path) -> Json:
         return json_object(file.read_bytes()) if file.is_file() else {}
     except OSError:
         return {}
+
+
+def value_at(value: Any, path: str) -> Any:
+    """What a dotted path leads to in another tool's JSON, or None."""
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,7 +1,6 @@
 """Codex's sandbox, lent to checks that run what an agent wrote. It calls no model and needs no login."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from nexus.providers.process import Scratch
 
@@ -30,9 +29,3 @@ class Sandbox:
         temporary.mkdir()
         caches = {name: str(temporary / name.lower()) for name in ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache")}
         return {"CODEX_HOME": str(home), "TMPDIR": str(temporary), "CARGO_NET_OFFLINE": "true", **caches}
-
-
-def placeholders(folder: Path) -> list[Path]:
-    from nexus.providers.codex.command import PLACEHOLDERS
-
-    return [folder / name for name in PLACEHOLDERS if not (folder / name).exists()]

@@ -80,14 +80,6 @@ def tell(session: Session, text: str) -> None:
     session.journal.record(ev.Progress(text))
 
 
-def publish(session: Session, report: str, needs: list[str]) -> None:
-    """Make `report` the run's answer. It is written anew on resume, when more may be known."""
-    session.steps.announce("report", "Report", needs)
-    session.journal.record(ev.StageStarted(), "report")
-    session.journal.record(ev.StageEnded("ok", report), "report")
-    session.final_stage = "report"
-
-
 def _ever_changed(session: Session) -> list[str]:
     """A revision that puts a file back leaves no change behind, but must still be shown to pass."""
     events = (entry.event for entry in session.journal.entries)

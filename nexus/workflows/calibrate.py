@@ -9,10 +9,10 @@ from nexus.core.failure import Failure
 from nexus.core.request import Json
 from nexus.core.text import count
 from nexus.evaluation import exam, report
-from nexus.evaluation.asking import side_by_side
 from nexus.evaluation.fit import Fit, Line, Rating, Scale, fit_all
 from nexus.evaluation.records import Records
 from nexus.evaluation.spreadsheet import read_ratings, read_scale
+from nexus.pipeline.steps import together
 from nexus.providers.base import Provider
 from nexus.workflows.environment import Environment
 from nexus.workflows.session import Session
@@ -83,7 +83,7 @@ async def run(session: Session) -> None:
             records.saw_model(provider, sitting.model)
             records.save_exam(sitting.judge, sitting.passed, sitting.correction)
 
-    await side_by_side(examine(*seat) for seat in present)
+    await together(*(examine(*seat) for seat in present))
     await _report(session, sittings)
     if cut_short := [sitting.provider for _, sitting in present if sitting.passed is None]:
         raise NexusError(f"The exam of {', '.join(cut_short)} was cut short, and counts for nothing yet.")
@@ -122,11 +122,5 @@ async def _report(session: Session, sittings: list[exam.Sitting]) -> None:
         "judges": [sitting.document() for sitting in sittings],
     }
 
-    async def write() -> str:
-        return report.of_exam(document)
-
     session.journal.record(ev.Evaluated(document))
-    # Planned anew, or a resumed exam would replay the report of its first part.
-    session.journal.record(ev.StagePlanned("Report", []), "report")
-    await session.steps.step("report", "Report", write)
-    session.final_stage = "report"
+    session.publish(report.of_exam(document), [])

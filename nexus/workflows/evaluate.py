@@ -17,10 +17,4 @@ async def run(session: Session) -> None:
     session.journal.record(ev.Evaluated(evaluation))
     if evaluation["score"] is None:
         raise (StandardMissed if minimum else NexusError)(report.headline(evaluation))
-
-    async def write() -> str:
-        return report.of_evaluation(evaluation)
-
-    steps.announce("report", "Report", list(session.run.stages))
-    await steps.step("report", "Report", write)
-    session.final_stage = "report"
+    session.publish(report.of_evaluation(evaluation), list(session.run.stages))

@@ -19,7 +19,7 @@ from nexus.verification import exhibit, review
 from nexus.verification.checks import document, tally
 from nexus.verification.report import code
 from nexus.verification.review import AREAS, Review
-from nexus.workflows.anchor import publish, tell
+from nexus.workflows.anchor import tell
 from nexus.workflows.session import Session
 from nexus.workspace.survey import Survey, survey
 
@@ -58,7 +58,7 @@ async def run(session: Session) -> None:
         missing=[area for area in areas if area in errors], dropped=", ".join(map(code, dropped)),
         survey=found.markdown(),
     )  # fmt: skip
-    publish(session, report, areas)
+    session.publish(report, areas)
     if errors:
         raise NexusError(f"{len(errors)} of {count(len(areas), 'review')} failed. {next(iter(errors.values()))}")
 

@@ -12,7 +12,7 @@ from nexus.config.options import Options
 from nexus.core import events as ev
 from nexus.core.asking import Asker
 from nexus.core.errors import NexusError, PermissionNeeded, UsageError
-from nexus.core.paths import Project
+from nexus.core.paths import current_root
 from nexus.core.request import Json, Permission
 from nexus.core.run import Run
 from nexus.core.text import one_line
@@ -75,7 +75,7 @@ class Session:
     @classmethod
     def resume(cls, prefix: str | None, given: Options) -> "Session":
         db = open_store()
-        run = runs.find(db, str(Project.around(Path.cwd()).root), prefix).run
+        run = runs.find(db, str(current_root()), prefix).run
         if run.status in ("ok", "blocked", "rejected") or run.start.command == "undo":
             raise UsageError(f"Run {run.id} has ended ({run.status}), so there is nothing to resume.")
         if not Path(run.project).is_dir():
@@ -93,6 +93,13 @@ class Session:
 
     def notice(self, text: str) -> None:
         self.journal.record(ev.Notice(text))
+
+    def publish(self, report: str, needs: list[str]) -> None:
+        """Make `report` the run's answer. It is written anew on resume, when more may be known."""
+        self.steps.announce("report", "Report", needs)
+        self.journal.record(ev.StageStarted(), "report")
+        self.journal.record(ev.StageEnded("ok", report), "report")
+        self.final_stage = "report"
 
     async def perform(self) -> int:
         """Run the workflow to its end, and return the exit code. If cancelled, the run is left ready to resume."""

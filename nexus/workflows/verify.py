@@ -44,7 +44,7 @@ async def run(session: Session) -> None:
         verification = await anchor.critique(session, task, shown, verification, "critique", needs, None)
         session.journal.record(ev.Verified(verification))
         needs = ["critique"]
-    anchor.publish(session, report.markdown(verification), needs)
+    session.publish(report.markdown(verification), needs)
     if verification["verdict"] != "passed":
         raise StandardMissed(_why(verification))
 

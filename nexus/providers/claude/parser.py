@@ -8,7 +8,8 @@ from typing import Any
 from nexus.core import events as ev
 from nexus.core.failure import Failure, Kind
 from nexus.core.request import Json
-from nexus.providers.messages import changes_files, classify, kind_in_words, kind_of_status
+from nexus.providers.messages import classify, kind_in_words, kind_of_status
+from nexus.providers.tool_calls import ToolTable, denied, started
 
 KINDS: dict[str, Kind] = {
     "usage_limit_reached": "quota",
@@ -22,7 +23,8 @@ KINDS: dict[str, Kind] = {
     "server_error": "transient",
     "connection_failed": "transient",
 }
-TOOLS: dict[str, tuple[ev.ToolKind, str]] = {
+TOOLS: ToolTable = {
+    "TodoWrite": ("plan", "todos"),
     "Read": ("read", "file_path"),
     "Grep": ("search", "pattern"),
     "Glob": ("search", "pattern"),
@@ -66,7 +68,7 @@ class Parser:
             case {"type": "system", "subtype": "api_retry"} if not from_subagent:
                 yield self._retry(message)
             case {"type": "system", "subtype": "permission_denied", "tool_use_id": str(id)} if id in self._tools:
-                yield _denial(self._tools[id])
+                yield denied(self._tools[id])
             case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
                 self._limit = info
                 yield from _limits(info)
@@ -81,7 +83,7 @@ class Parser:
             match block:
                 case {"type": "tool_use", "id": str(id), "name": str(name), "input": dict(given)}:
                     if name != "StructuredOutput":
-                        self._tools[id] = _tool(id, name, given)
+                        self._tools[id] = started(TOOLS, id, name, given)
                         yield self._tools[id]
                 case {"type": "tool_result", "tool_use_id": str(id)} if id in self._tools:
                     yield ev.ToolFinished(id, not block.get("is_error"), _text_of(block.get("content")))
@@ -138,26 +140,6 @@ class Parser:
             # The CLI gives up at once only on a retry-after above a minute, and does not pass it on.
             failure.reset_at = time.time() + 60
         return failure
-
-
-def _tool(id: str, name: str, given: Json) -> ev.ToolStarted:
-    if name == "TodoWrite":
-        return ev.ToolStarted(id, "plan", json.dumps(given.get("todos"), ensure_ascii=False))
-    if name not in TOOLS:
-        return ev.ToolStarted(id, "other", f"{name} {json.dumps(given, ensure_ascii=False)[:300]}")
-    kind, key = TOOLS[name]
-    target = str(given.get(key, ""))
-    if kind == "search" and (place := given.get("path") or given.get("glob")):
-        target += f" in {place}"
-    text = given.get("content") or given.get("new_string") or given.get("new_source") or ""
-    return ev.ToolStarted(id, kind, target, {target: str(text)} if kind == "edit" else {})
-
-
-def _denial(tool: ev.ToolStarted) -> ev.Denied:
-    writes = tool.kind == "edit" or (tool.kind == "command" and changes_files(tool.target))
-    return ev.Denied(
-        f"{'run' if tool.kind == 'command' else tool.kind} {tool.target}", writes, "edit" if writes else "full"
-    )
 
 
 def _text_of(content: Any) -> str:

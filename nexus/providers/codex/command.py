@@ -81,8 +81,8 @@ def _own_files(pid: int) -> list[str]:
     return [str(path) for binary in binaries for path in (binary, binary.parent.parent / "codex-path") if path.exists()]
 
 
-def litter(setup: Setup, request: Request) -> list[Path]:
-    return [setup.root / name for name in PLACEHOLDERS if request.edits and not os.path.lexists(setup.root / name)]
+def placeholders(root: Path) -> list[Path]:
+    return [root / name for name in PLACEHOLDERS if not os.path.lexists(root / name)]
 
 
 def strict_schema(schema: object) -> object:

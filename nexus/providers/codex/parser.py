@@ -12,6 +12,7 @@ from nexus.core.failure import Failure, Kind
 from nexus.core.request import Json
 from nexus.providers.messages import changes_files, classify, kind_in_words, kind_of_status
 from nexus.providers.process import json_object
+from nexus.providers.tool_calls import denied
 
 KINDS: dict[str, Kind] = {
     "usageLimitExceeded": "quota",
@@ -99,9 +100,7 @@ class Parser:
         output = str(item.get("aggregatedOutput") or "")
         ok = item.get("status", "completed") == "completed" and not item.get("exitCode")
         if item.get("status") == "declined":
-            writes = tool.kind == "edit" or changes_files(tool.target)
-            action = f"{'edit' if tool.kind == 'edit' else 'run'} {tool.target}"
-            yield ev.Denied(action, writes, "edit" if writes else "full")
+            yield denied(tool)
         elif not ok or changes_files(tool.target):
             yield from _stopped_by_sandbox(tool.target, output)
         yield ev.ToolFinished(self._aliases.get(tool.id, tool.id), ok, output)

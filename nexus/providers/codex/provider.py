@@ -82,7 +82,8 @@ class Codex(Program):
         (data_folder() / "locks").mkdir(mode=0o700, parents=True, exist_ok=True)
         with Scratch() as scratch:
             folder = scratch.path if request.access == "none" else self.setup.root
-            async with supervised(argv, env, folder, scratch, command.litter(self.setup, request)) as child:
+            litter = command.placeholders(self.setup.root) if request.edits else []
+            async with supervised(argv, env, folder, scratch, litter) as child:
                 client = {"name": "nexus", "version": __version__}
                 await self._call(child, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
                 child.send({"method": "initialized"})

@@ -9,6 +9,7 @@ from nexus.core import events as ev
 from nexus.core.errors import NexusError
 from nexus.core.paths import inside
 from nexus.core.request import Json
+from nexus.providers.tool_calls import SETTINGS_PLACES
 from nexus.workspace.git import git
 from nexus.workspace.secrets import MASK, is_secret_file, redact
 from nexus.workspace.tree import TooLarge, scan
@@ -16,8 +17,6 @@ from nexus.workspace.tree import TooLarge, scan
 MAX_RESULT = 8000
 MAX_FILE_BYTES = 2_000_000
 MAX_FILES = 200_000
-# Whoever writes these decides what an agent or Nexus runs next time.
-SETTINGS_PLACES = {".nexus.json", ".mcp.json", ".claude", ".codex", ".gemini", ".agents"}
 
 
 @dataclass(frozen=True)
